@@ -10,20 +10,42 @@ import { build } from "esbuild";
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const { dependencies, peerDependencies } = readJson("package.json");
 
-const crawlValidator = {
-  name: "crawl-validator",
+const schema = readJson("schemas/crawl.schema.json");
+
+function validatorFor(rules, options) {
+  const ajv = new Ajv({ strict: false, messages: false, code: { source: true }, ...options });
+  return standaloneCode(ajv, ajv.compile(rules));
+}
+
+/** Under `not`, ajv describes no mistake, which leaves a third of the code. */
+function silent({ $schema: _, definitions = {}, ...rules }) {
+  const silenced = Object.entries(definitions).map(([name, definition]) => [name, silent(definition)]);
+  return { not: { not: rules }, definitions: Object.fromEntries(silenced) };
+}
+
+const MODULES = {
+  "#fits-schema": validatorFor(silent(schema)),
+  // It reads nodes of another shape than ours, and is only css-select's default.
+  domutils: "",
+};
+
+const madeModules = {
+  name: "made-modules",
   setup(plugin) {
-    plugin.onResolve({ filter: /^#crawl-validator$/ }, ({ path }) => ({ path, namespace: "generated" }));
-    plugin.onLoad({ filter: /./, namespace: "generated" }, () => {
-      const ajv = new Ajv({
-        allErrors: true,
-        verbose: true,
-        strict: false,
-        messages: false,
-        code: { source: true, esm: true },
-      });
-      return { contents: standaloneCode(ajv, ajv.compile(readJson("schemas/crawl.schema.json"))), resolveDir: "." };
-    });
+    const filter = new RegExp(`^(${Object.keys(MODULES).join("|")})$`);
+    plugin.onResolve({ filter }, ({ path }) => ({ path, namespace: "made" }));
+    plugin.onLoad({ filter, namespace: "made" }, ({ path }) => ({ contents: MODULES[path], resolveDir: "." }));
+  },
+};
+
+/** The tables of the Chinese, Japanese and Korean encodings stay a file of their own, which is read when a page needs it. */
+const encodingTables = {
+  name: "encoding-tables",
+  setup(plugin) {
+    plugin.onLoad({ filter: /multi-byte\.encodings\.json$/ }, ({ path }) => ({
+      contents: readFileSync(path),
+      loader: "copy",
+    }));
   },
 };
 
@@ -37,14 +59,12 @@ function licencesOf(inputs) {
 }
 
 rmSync("dist", { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/library/index.ts", thread: "src/workers/thread.ts" },
+const shared = {
   outdir: "dist",
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20.19",
+  tsconfig: "tsconfig.json",
   // Built from its source, the tokenizer's states are constants, and its main loop is a jump table.
   alias: { htmlparser2: "./node_modules/htmlparser2/src/index.ts" },
   mainFields: ["module", "main"],
@@ -53,12 +73,29 @@ const { metafile } = await build({
   minifySyntax: true,
   lineLimit: 500,
   external: Object.keys({ ...dependencies, ...peerDependencies }),
-  banner: {
-    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-  },
-  plugins: [crawlValidator],
-});
-const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  plugins: [madeModules, encodingTables],
+};
+const builds = await Promise.all([
+  build({
+    ...shared,
+    entryPoints: { cli: "src/cli/main.ts", index: "src/library/index.ts" },
+    splitting: true,
+    format: "esm",
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+    },
+  }),
+  // A thread starts sooner from one CommonJS file, with no module loader to set up.
+  build({
+    ...shared,
+    entryPoints: { thread: "src/workers/thread.ts" },
+    outExtension: { ".js": ".cjs" },
+    format: "cjs",
+    define: { "import.meta.url": "__filename" },
+  }),
+]);
+writeFileSync("dist/schema-mistakes.cjs", validatorFor(schema, { allErrors: true, verbose: true }));
+const used = builds.flatMap(({ metafile }) => Object.values(metafile.outputs)).flatMap(({ inputs }) => Object.keys(inputs));
 writeFileSync("dist/LICENSES.txt", licencesOf(used).join(`\n${"-".repeat(72)}\n\n`));
 
 // Only the declarations that the library's entry leads to are kept: the rest name packages that users do not have.

@@ -1,10 +1,14 @@
 // Checks data against the schema, and cuts out what does not fit, so that the rest can still be checked for meaning.
-import validate from "#crawl-validator";
-import type { ErrorObject } from "ajv";
+import fitsSchema from "#fits-schema";
+import type { ErrorObject, ValidateFunction } from "ajv";
+import { lazy } from "../values/lazy.ts";
 import type { Path, Source } from "../values/place.ts";
 import type { Item, Value } from "../values/value.ts";
 import { mistakeOf, pathOf } from "./schema-errors.ts";
 import { schemaAt } from "./schema-nodes.ts";
+
+/** The build's other validator, which tells what is wrong. It is large, and most files have no need of it. */
+const explainer = lazy<ValidateFunction>("./schema-mistakes.cjs");
 
 function culpritOf({ keyword, params, propertyName, schemaPath }: ErrorObject, path: Path): Path | undefined {
   if (keyword === "if" || keyword === "propertyNames" || /\/oneOf\/\d/.test(schemaPath)) return undefined;
@@ -27,7 +31,9 @@ function cutOut(data: Item, path: Path): void {
 
 /** Gives the places that were cut out. Only `pipeline` may be left with gaps. */
 export function conform(data: Item, source: Source): Path[] {
-  const cut: Path[] = [];
+  if (fitsSchema(data)) return [];
+const validate = explainer();
+const cut: Path[] = [];
   const isGap = (path: Path, error: ErrorObject): boolean =>
     path.length === 2 && path[0] === "pipeline" && error.data === null;
   for (let isFirst = true; !validate(data); isFirst = false) {

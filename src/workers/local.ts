@@ -2,21 +2,11 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import type { SiteSpec } from "../extract/site-map.ts";
-import { send } from "../http/cache.ts";
-import { HttpProblem, isSuccess, type Reply } from "../http/messages.ts";
-import { attempt } from "./attempt.ts";
 import type { Outcome, Task, Transport } from "./task.ts";
 import { ThreadPool } from "./thread-pool.ts";
 
 /** Past this, the coordinator is the limit and more threads only take memory. */
 const MOST_THREADS = 8;
-
-async function decodeDataUrl(url: string): Promise<Reply> {
-  const response = await fetch(url).catch(() => {
-    throw new HttpProblem("a damaged data: URL");
-  });
-  return { status: 200, headers: {}, body: Buffer.from(await response.arrayBuffer()), latency: 0 };
-}
 
 /** Throws if the site needs a browser and this machine has none. */
 export async function checkBrowser({ pages }: SiteSpec): Promise<void> {
@@ -36,12 +26,8 @@ export class LocalTransport implements Transport {
     const { request, job } = task;
     const { signal } = this.closing;
     if (job.kind === "file") return import("./file.ts").then(({ downloadFile }) => downloadFile(request, job, signal));
-    if (job.kind !== "image") return this.pool.run(task);
-    return import("./image.ts").then(({ processImage }) => {
-      const download = (): Promise<Reply> =>
-        request.url.startsWith("data:") ? decodeDataUrl(request.url) : send(request, isSuccess, signal);
-      return attempt(request.url, download, (reply) => processImage(reply, job));
-    });
+    if (job.kind === "image") return import("./image-task.ts").then(({ fetchImage }) => fetchImage(request, job, signal));
+    return this.pool.run(task);
   }
 
   close(): Promise<void> {
