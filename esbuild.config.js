@@ -95,7 +95,9 @@ const builds = await Promise.all([
   }),
 ]);
 writeFileSync("dist/schema-mistakes.cjs", validatorFor(schema, { allErrors: true, verbose: true }));
-const used = builds.flatMap(({ metafile }) => Object.values(metafile.outputs)).flatMap(({ inputs }) => Object.keys(inputs));
+const used = builds
+  .flatMap(({ metafile }) => Object.values(metafile.outputs))
+  .flatMap(({ inputs }) => Object.keys(inputs));
 writeFileSync("dist/LICENSES.txt", licencesOf(used).join(`\n${"-".repeat(72)}\n\n`));
 
 // Only the declarations that the library's entry leads to are kept: the rest name packages that users do not have.

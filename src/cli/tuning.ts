@@ -1,11 +1,10 @@
 // V8's settings for the commands that crawl. The library leaves its host's process alone.
+// Set none that the optimising compiler reads: it runs on other threads, and aborts the process if one changes under it.
 import { setFlagsFromString } from "node:v8";
 
 const SHORT_RUN_MS = 1500;
 
 export function tuneV8(): void {
-  // Each thread compiles the same hot code for itself. With less inlined, that is done sooner, and runs no slower.
-  setFlagsFromString("--max-inlined-bytecode-size=100");
   // Optimising undici's HTTP parser takes longer than most runs spend in it.
   setFlagsFromString("--wasm-tiering-budget=200000000");
   // Node.js 20 has no middle compiler, and would spend a third of a short run optimising code that is merely warm.

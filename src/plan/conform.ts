@@ -32,8 +32,8 @@ function cutOut(data: Item, path: Path): void {
 /** Gives the places that were cut out. Only `pipeline` may be left with gaps. */
 export function conform(data: Item, source: Source): Path[] {
   if (fitsSchema(data)) return [];
-const validate = explainer();
-const cut: Path[] = [];
+  const validate = explainer();
+  const cut: Path[] = [];
   const isGap = (path: Path, error: ErrorObject): boolean =>
     path.length === 2 && path[0] === "pipeline" && error.data === null;
   for (let isFirst = true; !validate(data); isFirst = false) {

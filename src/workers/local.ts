@@ -26,7 +26,8 @@ export class LocalTransport implements Transport {
     const { request, job } = task;
     const { signal } = this.closing;
     if (job.kind === "file") return import("./file.ts").then(({ downloadFile }) => downloadFile(request, job, signal));
-    if (job.kind === "image") return import("./image-task.ts").then(({ fetchImage }) => fetchImage(request, job, signal));
+    if (job.kind === "image")
+      return import("./image-task.ts").then(({ fetchImage }) => fetchImage(request, job, signal));
     return this.pool.run(task);
   }
 
