@@ -18,13 +18,13 @@ function validatorFor(rules, options) {
 }
 
 /** Under `not`, ajv describes no mistake, which leaves a third of the code. */
-function silent({ $schema: _, definitions = {}, ...rules }) {
+function silent({ definitions = {}, ...rules }) {
   const silenced = Object.entries(definitions).map(([name, definition]) => [name, silent(definition)]);
   return { not: { not: rules }, definitions: Object.fromEntries(silenced) };
 }
 
 const MODULES = {
-  "#fits-schema": validatorFor(silent(schema)),
+  "#fits-schema": validatorFor(silent({ ...schema, $schema: undefined })),
   // It reads nodes of another shape than ours, and is only css-select's default.
   domutils: "",
 };

@@ -14,6 +14,7 @@ import { Element } from "./tree/nodes.ts";
 import { parseHtml } from "./tree/parse.ts";
 import { parseXml } from "./tree/standard-parser.ts";
 import { tagNamed, VOID } from "./tree/tags.ts";
+import type { Tree } from "./tree/tree.ts";
 
 export type Syntax = "html" | "xml" | "json";
 
@@ -121,12 +122,20 @@ export class Document implements Surroundings {
     this.facts = facts;
   }
 
+  get tree(): Tree | undefined {
+    return this.root instanceof Element ? this.root.tree : undefined;
+  }
+
   get elements(): Element[] {
-    return this.root instanceof Element ? this.root.tree.elements : [];
+    return this.tree?.elements ?? [];
+  }
+
+  named(name: string): Element[] {
+    return this.tree?.between(0, this.tree.end, tagNamed(name)) ?? [];
   }
 
   get language(): string {
-    const [top] = this.syntax === "html" ? this.elements : [];
+    const top = this.syntax === "html" ? this.tree?.top : undefined;
     return (top?.attribute("lang") ?? top?.attribute("xml:lang") ?? "").trim();
   }
 
@@ -135,7 +144,7 @@ export class Document implements Surroundings {
     let url = this.resolved.get(href);
     if (url !== undefined) return url;
     if (this.baseUrl === undefined) {
-      const base = this.elements.find((element) => element.name === "base" && element.attribute("href") !== undefined);
+      const base = this.named("base").find((element) => element.attribute("href") !== undefined);
       const declared = base ? resolveUrl(base.attribute("href") ?? "", this.facts.url, this.encoding) : null;
       this.baseUrl = declared && !/^(data|javascript):/.test(declared.href) ? declared.href : this.facts.url;
     }
@@ -146,8 +155,8 @@ export class Document implements Surroundings {
   /** Where a `Refresh` header, or its `meta`, leads. One inside `noscript` is for browsers without scripts, and is no redirect. */
   refresh(header: string | undefined): { seconds: number; url: string } | undefined {
     const orders = toList(header);
-    for (const element of this.elements) {
-      if (element.name !== "meta" || element.attribute("http-equiv")?.toLowerCase() !== "refresh") continue;
+    for (const element of this.named("meta")) {
+      if (element.attribute("http-equiv")?.toLowerCase() !== "refresh") continue;
       let outer = element.parent;
       while (outer && outer.name !== "noscript") outer = outer.parent;
       if (!outer) orders.push(element.attribute("content") ?? "");

@@ -27,8 +27,8 @@ function elementsOf(tokens: Token[], scope: Element): Element[] {
 }
 
 function scriptHint(page: Document, word: string | undefined): string | undefined {
-  const scripts = page.elements.filter((element) => element.name === "script");
-  const body = page.elements.find((element) => element.name === "body");
+  const scripts = page.named("script");
+  const [body] = page.named("body");
   const isShell = scripts.length > 0 && body !== undefined && visibleText(body).length < 50;
   const isNamed = word !== undefined && word.length > 3 && scripts.some((script) => textContent(script).includes(word));
   if (!isShell && !isNamed) return undefined;
@@ -36,7 +36,7 @@ function scriptHint(page: Document, word: string | undefined): string | undefine
 }
 
 function similarName(token: Token, scope: Element): string | undefined {
-  const elements = scope.tree.elements.slice(Math.max(0, scope.index), scope.end);
+  const elements = scope.tree.between(scope.index, scope.end);
   if (token.type === "tag")
     return nearest(token.name, new Set(elements.map(({ name }) => name).filter((name) => name.length > 2)));
   if (token.type !== "attribute" || (token.name !== "class" && token.name !== "id")) return undefined;

@@ -2,6 +2,7 @@ import { messageOf, Problem } from "../values/problem.ts";
 import { toList, type Value } from "../values/value.ts";
 import { isObject, type Match, type Search } from "./selectors/match.ts";
 import { Element } from "./tree/nodes.ts";
+import { tagNamed } from "./tree/tags.ts";
 import { textContent } from "./tree/text.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -24,9 +25,9 @@ const linkedData = new WeakMap<Element, Value[]>();
 export function linkedDataIn(scope: Element): Value[] {
   const known = linkedData.get(scope);
   if (known) return known;
-  const values = scope.tree.elements
-    .slice(Math.max(0, scope.index), scope.end)
-    .filter((element) => element.name === "script" && element.attribute("type")?.toLowerCase().includes("ld+json"))
+  const values = scope.tree
+    .between(scope.index, scope.end, tagNamed("script"))
+    .filter((element) => element.attribute("type")?.toLowerCase().includes("ld+json"))
     .map((script) =>
       textContent(script)
         .replace(/^[\s/*]*(<!--|<!\[CDATA\[)[\s/*]*/, "")

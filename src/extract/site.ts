@@ -25,9 +25,14 @@ export interface Login {
   clue(page: Document): string | undefined;
 }
 
+export interface SitePage extends PageType {
+  extract: Extract;
+  syntax: Syntax | undefined;
+}
+
 export interface Site {
   spec: SiteSpec;
-  pages: Map<string, PageType & { extract: Extract; syntax: Syntax | undefined }>;
+  pages: Map<string, SitePage>;
   login: Login | undefined;
 }
 

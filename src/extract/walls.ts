@@ -21,10 +21,8 @@ const NO_RESULTS =
   /\bno (more )?(results|items|products|matches|posts|entries)\b|nothing (was )?found|没有(找到|更多)|暂无/i;
 const LONGEST_WALL = 1500;
 
-export function asksForPassword({ elements }: Document): boolean {
-  return elements.some(
-    (element) => element.name === "input" && element.attribute("type")?.toLowerCase() === "password",
-  );
+export function asksForPassword(page: Document): boolean {
+  return page.named("input").some((element) => element.attribute("type")?.toLowerCase() === "password");
 }
 
 function isHidden(element: Element | null): boolean {

@@ -1,7 +1,8 @@
 // The tasks that read text: pages, sitemaps, robots.txt and the login.
 import { decode, Document, syntaxOf } from "../extract/document.ts";
 import { hintsFor } from "../extract/hints.ts";
-import type { Site } from "../extract/site.ts";
+import type { Extracted } from "../extract/page.ts";
+import type { Site, SitePage } from "../extract/site.ts";
 import { MAX_SITEMAP_BYTES, readSitemap } from "../extract/sitemap.ts";
 import { signsOn } from "../extract/walls.ts";
 import { send } from "../http/cache.ts";
@@ -103,34 +104,37 @@ export class PageWorker {
     const own = { url: request.url, method: request.method, body: request.body, headers: job.headers };
     return watch(async (onRow) => {
       const found = await type.extract({ body, facts, request: own, asked: job.asked, carry: job.carry, onRow });
-      const { document, items, links, strays, next, marks, notes } = found;
-      const isEmpty = items.length + links.length + strays.length === 0;
-      // A page that refreshes later, such as to a logout, is first of all a page.
-      const refresh = document.refresh(headerOf(reply, "refresh"));
-      if (refresh && refresh.seconds <= (isEmpty ? 60 : 1)) return { kind: "redirect", location: refresh.url };
-      const blank = isEmpty && !found.recognised && !notes.some((note) => note.kind === "item");
-      if (blank && type.syntax === undefined && !MARKUP_OR_JSON.test(body.contentType)) return notAPage(reply);
-      notes.push(
-        ...(rendered?.notes ?? []),
-        ...hintsFor(type, found, (subject) => this.explained.size < this.explained.add(subject).size),
-      );
-      const session = document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined;
-      return {
-        kind: "page",
-        items: JSON.stringify(items),
-        count: items.length,
-        links,
-        strays,
-        next,
-        marks,
-        notes,
-        blank,
-        signs: isEmpty || (next && job.pageNumber === 1) ? signsOn(document) : undefined,
-        passedOver: found.passedOver,
-        session,
-        fetchedAt: facts.fetchedAt,
-        cookies: rendered?.cookies,
-      };
+      const result = this.resultOf(type, job, found, reply);
+      found.document.tree?.release();
+      if (result.kind !== "page" || !rendered) return result;
+      return { ...result, notes: [...result.notes, ...rendered.notes], cookies: rendered.cookies };
     });
+  }
+
+  private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply): Result {
+    const { document, items, links, strays, next, marks, notes } = found;
+    const isEmpty = items.length + links.length + strays.length === 0;
+    // A page that refreshes later, such as to a logout, is first of all a page.
+    const refresh = document.refresh(headerOf(reply, "refresh"));
+    if (refresh && refresh.seconds <= (isEmpty ? 60 : 1)) return { kind: "redirect", location: refresh.url };
+    const blank = isEmpty && !found.recognised && !notes.some((note) => note.kind === "item");
+    if (blank && type.syntax === undefined && !MARKUP_OR_JSON.test(contentTypeOf(reply))) return notAPage(reply);
+    notes.push(...hintsFor(type, found, (subject) => this.explained.size < this.explained.add(subject).size));
+    const session = document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined;
+    return {
+      kind: "page",
+      items: JSON.stringify(items),
+      count: items.length,
+      links,
+      strays,
+      next,
+      marks,
+      notes,
+      blank,
+      signs: isEmpty || (next && job.pageNumber === 1) ? signsOn(document) : undefined,
+      passedOver: found.passedOver,
+      session,
+      fetchedAt: document.facts.fetchedAt,
+    };
   }
 }

@@ -2,8 +2,9 @@
 import fc from "fast-check";
 import { parse } from "parse5";
 import { parseFast } from "../../src/extract/tree/fast-parser.ts";
-import { Element, Tree } from "../../src/extract/tree/nodes.ts";
+import { Element } from "../../src/extract/tree/nodes.ts";
 import { parseStandard } from "../../src/extract/tree/standard-parser.ts";
+import { Tree } from "../../src/extract/tree/tree.ts";
 
 const lower = (name) => name.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase());
 

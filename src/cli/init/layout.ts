@@ -26,8 +26,8 @@ function marksOf(element: Element): string {
 
 export function isSidePart(element: Element): boolean {
   // A wrapper around most of the page may be called "has-sidebar" or "with-nav".
-  const isSmall = element.end - element.index < element.tree.elements.length * 0.6;
-  return SIDE_TAGS.has(element.name) || (isSmall && SIDE_NAMES.test(marksOf(element)));
+  const isSmall = (): boolean => inside(element).length + 1 < element.tree.elements.length * 0.6;
+  return SIDE_TAGS.has(element.name) || (SIDE_NAMES.test(marksOf(element)) && isSmall());
 }
 
 /** A post's own wrapper may be called "has-comments", but it holds the heading. */

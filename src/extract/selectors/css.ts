@@ -3,9 +3,12 @@ import { isTraversal, parse, type Selector as Token } from "css-what";
 import { once } from "../../values/lazy.ts";
 import { nearest } from "../../values/nearest.ts";
 import { messageOf, Problem } from "../../values/problem.ts";
-import { asciiLower, type Element, elementAfter, Leaf, type Node, Tree, walk } from "../tree/nodes.ts";
-import { interned } from "../tree/tags.ts";
+import { asciiLower, Markup } from "../tree/markup.ts";
+import { type Element, elementAfter, Leaf, type Node, walk } from "../tree/nodes.ts";
+import { ROW } from "../tree/rows.ts";
+import { tagNamed } from "../tree/tags.ts";
 import { innerHtml } from "../tree/text.ts";
+import { Tree } from "../tree/tree.ts";
 import { adapter, adaptTokens, pseudos } from "./css-adapter.ts";
 import { asElement, type Match, type Selector } from "./match.ts";
 
@@ -20,7 +23,7 @@ export interface Branch {
   ending: string;
 }
 
-const NOWHERE = new Tree("").root;
+const NOWHERE = new Tree(new Markup("")).root;
 const PSEUDO_CLASSES =
   "has not is contains first-child last-child nth-child nth-of-type first-of-type last-of-type scope empty".split(" ");
 
@@ -74,7 +77,7 @@ function leavesRow(tokens: Token[]): boolean {
   );
 }
 
-/** The index in `tree.elements` past which a selector that steps to the row's siblings can find nothing. */
+/** The index past which a selector that steps to the row's siblings can find nothing. */
 function reachOf(selectors: Token[][]): (row: Element) => number {
   const tokens = selectors.flat();
   if (tokens.some((token) => token.type === "sibling")) return (row) => (row.parent ?? row).end;
@@ -97,21 +100,17 @@ export function compileElements(selectors: Token[][], xmlMode: boolean): FindEle
   const reach = selectors.some(leavesRow) ? reachOf(selectors) : (row: Element): number => row.end;
   const skip = selectors.some((tokens) => isScope(tokens.findLast((token) => isScope(token) || isTraversal(token))))
     ? 0
-    : 1;
+    : ROW;
   const subject =
     selectors.length === 1 ? selectors[0]?.findLast((token) => token.type === "tag" || isTraversal(token)) : undefined;
-  const name =
-    subject?.type === "tag" && !subject.namespace && !xmlMode ? interned(asciiLower(subject.name)) : undefined;
+  const tag =
+    subject?.type === "tag" && !subject.namespace
+      ? tagNamed(xmlMode ? subject.name : asciiLower(subject.name))
+      : undefined;
   return (scope, visit) => {
-    const { elements } = scope.tree;
-    context[0] = scope.parent ? scope : (elements[0] ?? scope);
+    context[0] = scope.parent ? scope : (scope.tree.top ?? scope);
     floor = scope.index;
-    let stopped = false;
-    for (let index = Math.max(0, floor + skip), end = reach(scope); index < end && !stopped; index++) {
-      const element = elements[index];
-      stopped =
-        element !== undefined && (name === undefined || element.name === name) && test(element) && visit(element);
-    }
+    const stopped = scope.tree.search(floor + skip, reach(scope), tag, (element) => test(element) && visit(element));
     // Compiled selectors outlive the page, and must not keep it alive.
     context[0] = NOWHERE;
     return stopped;

@@ -1,18 +1,18 @@
 // The standard's "in body" insertion mode, for the repairs that move no node.
 import type { Element } from "./nodes.ts";
-import { giveUp, type OpenElements } from "./open-elements.ts";
+import { giveUp, type Open, type OpenElements } from "./open-elements.ts";
 import * as T from "./tags.ts";
 
-function close(open: OpenElements, element: Element | null): void {
+function close(open: OpenElements, element: Open | null): void {
   if (element) open.popThrough(element);
 }
 
-function openParagraph(open: OpenElements): Element | null {
+function openParagraph(open: OpenElements): Open | null {
   return open.paragraphs > 0 ? open.find("p", T.SCOPE, "button") : null;
 }
 
 function closeListItem(open: OpenElements, name: string, sibling: string): void {
-  for (let element: Element | null = open.current; element; element = element.parent) {
+  for (let element: Open | null = open.current; element; element = element.parent) {
     if (element.name === name || element.name === sibling) return open.popThrough(element);
     if (element.traits & T.SPECIAL && element.name !== "div" && element.name !== "p" && element.name !== "address")
       return;
@@ -22,9 +22,9 @@ function closeListItem(open: OpenElements, name: string, sibling: string): void 
 /** `<html>` and `<body>` again add their attributes to the first. */
 export function mergeAttributes(open: OpenElements, tag: T.Tag): void {
   const target = open.templates > 0 ? null : open.find(tag.name, 0);
-  for (const [name, value] of open.create(tag).attributes) {
-    if (target && !target.attributes.has(name)) target.attributes.set(name, value);
-  }
+  if (!target) return;
+  const { attributes } = open.tree.nodeAt(target.index) as Element;
+  for (const [name, value] of open.attributes) if (!attributes.has(name)) attributes.set(name, value);
 }
 
 export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean): void {

@@ -1,8 +1,8 @@
 // Takes a page's tokens through the standard's insertion modes, from before `<html>` to after `</html>`.
 import { endInBody, mergeAttributes, startInBody } from "./body-rules.ts";
 import { endInForeign, endInSelect, startInForeign, startInSelect } from "./island-rules.ts";
-import { type Element, Leaf } from "./nodes.ts";
-import { giveUp, OpenElements } from "./open-elements.ts";
+import { giveUp, type Open, OpenElements } from "./open-elements.ts";
+import { COMMENT, TEXT, VERBATIM } from "./rows.ts";
 import { endTablePart, startInTableFrame, startTablePart } from "./table-rules.ts";
 import * as T from "./tags.ts";
 
@@ -15,7 +15,7 @@ const SPACE_ENTITY = /&(#|Tab|NewLine)/y;
 export class Builder extends OpenElements {
   private phase = BEFORE_HTML;
   private sawDoctype = false;
-  private head: Element | null = null;
+  private head: Open | null = null;
   /** Where a line break would be the first thing in a `pre` or `textarea`. */
   private droppedNewline = -1;
 
@@ -26,9 +26,8 @@ export class Builder extends OpenElements {
   }
 
   comment(start: number, end: number): void {
-    const { root, elements } = this.tree;
-    const parent = this.phase === AFTER_HTML ? root : this.phase === AFTER_BODY ? elements[0] : this.current;
-    parent?.append(new Leaf(false, start, end));
+    const parent = this.phase === AFTER_HTML ? this.document : this.phase === AFTER_BODY ? this.find("html", 0) : null;
+    this.addLeaf(parent ?? this.current, COMMENT, start, end);
   }
 
   text(from: number, end: number): void {
@@ -36,19 +35,19 @@ export class Builder extends OpenElements {
     const { traits, name } = this.current;
     if (start === this.droppedNewline) {
       this.refuseSpaceEntity(start);
-      if (this.tree.source[start] === "\n" && ++start === end) return;
+      if (this.tree.markup.source[start] === "\n" && ++start === end) return;
     }
     if (traits & T.RAW_TEXT) return this.rawText(start, end, name);
-    if (this.inContent() && !(traits & T.TABLE_FRAME)) return this.addText(start, end, false);
+    if (this.inContent() && !(traits & T.TABLE_FRAME)) return this.addText(start, end, TEXT);
     SPACE.lastIndex = start;
-    SPACE.test(this.tree.source);
+    SPACE.test(this.tree.markup.source);
     const firstWord = Math.min(SPACE.lastIndex, end);
-    if (firstWord > start && this.phase >= IN_HEAD) this.addText(start, firstWord, false);
+    if (firstWord > start && this.phase >= IN_HEAD) this.addText(start, firstWord, TEXT);
     if (firstWord === end) return;
     if (traits & T.TABLE_FRAME) giveUp("stray table content");
     this.refuseSpaceEntity(firstWord);
     this.advanceTo(IN_BODY);
-    this.addText(firstWord, end, false);
+    this.addText(firstWord, end, TEXT);
   }
 
   startTag(tag: T.Tag, selfClosing: boolean, contentStart: number): void {
@@ -62,7 +61,7 @@ export class Builder extends OpenElements {
     else if (traits & T.TABLE_FRAME) startInTableFrame(this, tag);
     else startInBody(this, tag, selfClosing);
     if (tag.name !== "pre" && tag.name !== "textarea") return;
-    if (this.tree.source.startsWith("</>", contentStart)) giveUp("an empty end tag");
+    if (this.tree.markup.source.startsWith("</>", contentStart)) giveUp("an empty end tag");
     this.droppedNewline = contentStart;
   }
 
@@ -99,16 +98,16 @@ export class Builder extends OpenElements {
   }
 
   private rawText(start: number, end: number, name: string): void {
-    this.addText(start, end, name !== "title" && name !== "textarea");
+    this.addText(start, end, name === "title" || name === "textarea" ? TEXT : VERBATIM);
     if (name !== "script") return;
-    const data = this.tree.source.slice(start, end);
+    const data = this.tree.markup.source.slice(start, end);
     const comment = data.indexOf("<!--");
     if (comment >= 0 && /<script[\s/>]/i.test(data.slice(comment))) giveUp("<!-- <script> in a script");
   }
 
   private refuseSpaceEntity(offset: number): void {
     SPACE_ENTITY.lastIndex = offset;
-    if (SPACE_ENTITY.test(this.tree.source)) giveUp("an entity where white space is dropped");
+    if (SPACE_ENTITY.test(this.tree.markup.source)) giveUp("an entity where white space is dropped");
   }
 
   /** Opens and closes what the page left out on the way to `phase`. */

@@ -1,23 +1,24 @@
 // Builds a browser's tree straight from htmlparser2's tokens, for the markup that most pages keep to.
 import type { TokenizerCallbacks } from "htmlparser2";
 import { Builder } from "./builder.ts";
-import { asciiLower, spellsName, Tree } from "./nodes.ts";
+import { asciiLower, Markup, spellsName } from "./markup.ts";
 import { giveUp, Unsupported } from "./open-elements.ts";
 import { SkippingTokenizer } from "./skipping-tokenizer.ts";
 import { FOREIGN, type Tag, tagNamed } from "./tags.ts";
+import { Tree } from "./tree.ts";
 
 const shortNames = new Map<number, Tag>();
 
 class Tokens implements TokenizerCallbacks {
   private readonly builder: Builder;
   private readonly source: string;
-  private readonly tree: Tree;
+  private readonly markup: Markup;
   private tag: Tag | null = null;
 
   constructor(tree: Tree) {
     this.builder = new Builder(tree);
-    this.source = tree.source;
-    this.tree = tree;
+    this.markup = tree.markup;
+    this.source = tree.markup.source;
   }
 
   ontext(start: number, end: number): void {
@@ -27,17 +28,15 @@ class Tokens implements TokenizerCallbacks {
 
   onopentagname(start: number, end: number): void {
     this.tag = this.tagAt(start, end);
-    this.builder.firstSpan = this.tree.spanCount;
+    this.builder.firstSpan = this.markup.spans.length;
   }
 
   onattribname(start: number, end: number): void {
-    this.tree.addSpan(start, end);
+    this.markup.addAttribute(start, end);
   }
 
   onattribdata(start: number, end: number): void {
-    const { spans, spanCount } = this.tree;
-    spans[spanCount - 2] = start;
-    spans[spanCount - 1] = end;
+    this.markup.setValue(start, end);
   }
 
   onopentagend(end: number, selfClosing = false): void {
@@ -96,7 +95,7 @@ class Tokens implements TokenizerCallbacks {
     }
     const known = shortNames.get(code);
     if (known) return known;
-    const tag = tagNamed(asciiLower(this.builder.tree.slice(start, end)));
+    const tag = tagNamed(asciiLower(this.markup.slice(start, end)));
     if (code >= 0 && shortNames.size < 1000) shortNames.set(code, tag);
     return tag;
   }
@@ -109,13 +108,15 @@ export function parseFast(page: string | Buffer): Tree | Unsupported {
   if (html.includes("\0") || html.includes("\x0f") || html.includes("\x1c"))
     return new Unsupported("control characters");
   if (html.lastIndexOf("<") > html.lastIndexOf(">")) return new Unsupported("the page ends inside a tag");
-  const tree = new Tree(html.includes("\r") ? html.replaceAll(/\r\n?/g, "\n") : html, false, typeof page !== "string");
+  const source = html.includes("\r") ? html.replaceAll(/\r\n?/g, "\n") : html;
+  const tree = new Tree(new Markup(source, typeof page !== "string"));
   const tokenizer = new SkippingTokenizer({ decodeEntities: false }, new Tokens(tree));
   try {
-    tokenizer.write(tree.source);
+    tokenizer.write(source);
     tokenizer.end();
     return tree;
   } catch (error) {
+    tree.release();
     if (error instanceof Unsupported) return error;
     throw error;
   }

@@ -1,6 +1,5 @@
 // The standard's rules inside `select`, SVG and MathML, for well-formed content.
-import type { Element } from "./nodes.ts";
-import { giveUp, type OpenElements } from "./open-elements.ts";
+import { giveUp, type Open, type OpenElements } from "./open-elements.ts";
 import * as T from "./tags.ts";
 
 export function startInSelect(open: OpenElements, tag: T.Tag): void {
@@ -24,7 +23,7 @@ export function startInForeign(open: OpenElements, tag: T.Tag, selfClosing: bool
 }
 
 export function endInForeign(open: OpenElements, { name }: T.Tag): void {
-  for (let element: Element | null = open.current; element && element.traits & T.FOREIGN; element = element.parent) {
+  for (let element: Open | null = open.current; element && element.traits & T.FOREIGN; element = element.parent) {
     if (element.name === name) return open.popThrough(element);
   }
   giveUp("a misplaced end tag in SVG or MathML");

@@ -1,4 +1,6 @@
-import { Element, Leaf, MAX_NESTING, tooDeep, type Tree } from "./nodes.ts";
+import { type Leaf, textAt } from "./nodes.ts";
+import * as R from "./rows.ts";
+import { MAX_NESTING, tooDeep, type Tree } from "./tree.ts";
 import { FOREIGN, FORMATTING, MARKER, type Tag, tagNamed } from "./tags.ts";
 
 /** Thrown at markup whose repair is left to the standard's parser. It is no Error, since a stack trace would cost time. */
@@ -15,43 +17,62 @@ export function giveUp(reason: string): never {
   throw new Unsupported(reason);
 }
 
+/** An element while its content is being read. */
+export interface Open {
+  readonly name: string;
+  readonly traits: number;
+  readonly parent: Open | null;
+  readonly index: number;
+  /** The index of its last child so far. */
+  last: number;
+}
+
 /** The standard's stack of open elements. No supported repair moves a node, so the stack is the chain of parents. */
 export class OpenElements {
   readonly tree: Tree;
-  current: Element;
+  readonly document: Open = { name: "", traits: 0, parent: null, index: 0, last: 0 };
+  current: Open;
   /** The standard's form element pointer. */
-  form: Element | null = null;
+  form: Open | null = null;
   /** Unknown for an old doctype that we do not list. */
   quirks: boolean | undefined = true;
   /** Counts of open elements, which spare most tags a walk up the stack. */
   paragraphs = 0;
   templates = 0;
   selects = 0;
-  /** Where the attributes of the tag in hand begin in `tree.spans`. */
+  /** Where the attributes of the tag in hand begin in the markup's spans. */
   firstSpan = 0;
   private depth = 0;
 
   constructor(tree: Tree) {
     this.tree = tree;
-    this.current = tree.root;
+    this.current = this.document;
   }
 
-  /** An element for the start tag in hand, not yet in the tree. */
-  create(tag: Tag, traits = tag.traits): Element {
-    return new Element(this.tree, tag.name, traits, this.firstSpan, this.tree.spanCount);
+  /** Those of the start tag in hand. */
+  get attributes(): Map<string, string> {
+    const { markup } = this.tree;
+    return markup.attributes(this.firstSpan, markup.spans.length);
   }
 
-  insert(tag: Tag): Element {
-    return this.current.appendElement(this.create(tag));
+  /** Adds an element for the start tag in hand, without opening it. */
+  insert(tag: Tag, traits = tag.traits, endSpan = this.tree.markup.spans.length): Open {
+    const { tree, current: parent } = this;
+    const kind = tree.kindOf(tag, this.templates > 0);
+    const index = (parent.last = tree.add(kind, parent.index, parent.last, this.firstSpan, endSpan));
+    return { name: tag.name, traits, parent, index, last: 0 };
   }
 
-  push(tag: Tag, traits = tag.traits): Element {
-    return this.enter(this.create(tag, traits));
+  push(tag: Tag, traits = tag.traits, endSpan = this.tree.markup.spans.length): Open {
+    this.current = this.insert(tag, traits, endSpan);
+    this.count(this.current, 1);
+    if (this.depth > MAX_NESTING) throw tooDeep();
+    return this.current;
   }
 
   /** Opens an element that the page left out. */
-  imply(name: string): Element {
-    return this.enter(new Element(this.tree, name, tagNamed(name).traits));
+  imply(name: string): Open {
+    return this.push(tagNamed(name), undefined, this.firstSpan);
   }
 
   pop(): void {
@@ -60,7 +81,7 @@ export class OpenElements {
   }
 
   /** Closes `target` and all inside it. A formatting element cut short would have to be reopened, unless `target` ends its reach. */
-  popThrough(target: Element): void {
+  popThrough(target: Open): void {
     while (this.current !== target) {
       const { traits } = this.current;
       if (traits & MARKER || (traits & FORMATTING && !(target.traits & MARKER))) giveUp("an element left open");
@@ -70,8 +91,8 @@ export class OpenElements {
   }
 
   /** The nearest open element of this name, looking no further than one with a `boundary` trait. */
-  find(name: string, boundary: number, alsoStopAt?: string, orAt?: string): Element | null {
-    for (let open: Element | null = this.current; open; open = open.parent) {
+  find(name: string, boundary: number, alsoStopAt?: string, orAt?: string): Open | null {
+    for (let open: Open | null = this.current; open; open = open.parent) {
       if (open.name === name) return open;
       if (open.traits & boundary || open.name === alsoStopAt || open.name === orAt) return null;
     }
@@ -79,31 +100,25 @@ export class OpenElements {
   }
 
   /** The nearest open element with one of these traits. */
-  nearest(traits: number): Element | null {
-    let open: Element | null = this.current;
+  nearest(traits: number): Open | null {
+    let open: Open | null = this.current;
     while (open && !(open.traits & traits)) open = open.parent;
     return open;
   }
 
-  addText(start: number, end: number, raw: boolean): void {
-    const { last } = this.current;
-    const text = new Leaf(true, start, end, !raw);
-    if (!(last instanceof Leaf && last.isText)) return this.current.append(text);
-    if (last.end === start) {
-      last.end = end;
-    } else {
-      text.parent = this.current;
-      last.data += text.data;
-    }
+  addLeaf(parent: Open, kind: number, start: number, end: number): void {
+    parent.last = this.tree.add(kind, parent.index, parent.last, start, end);
   }
 
-  private enter(element: Element): Element {
-    this.count(element, 1);
-    if (this.depth > MAX_NESTING) throw tooDeep();
-    return (this.current = this.current.appendElement(element));
+  addText(start: number, end: number, kind: number): void {
+    const { tree, current } = this;
+    const lastKind = tree.cell(current.last, R.KIND);
+    if (lastKind !== R.TEXT && lastKind !== R.VERBATIM) this.addLeaf(current, kind, start, end);
+    else if (tree.cell(current.last, R.END) === start) tree.setCell(current.last, R.END, end);
+    else (tree.nodeAt(current.last) as Leaf).data += textAt(tree, kind, start, end);
   }
 
-  private count({ name, traits }: Element, change: number): void {
+  private count({ name, traits }: Open, change: number): void {
     this.depth += change;
     if (traits & FOREIGN) return;
     if (name === "p") this.paragraphs += change;

@@ -1,6 +1,7 @@
 import { parseFast } from "./fast-parser.ts";
-import { Tree } from "./nodes.ts";
+
 import { parseStandard } from "./standard-parser.ts";
+import { Tree } from "./tree.ts";
 
 /** The tree that a browser with scripts off builds. Names are in lower case, in SVG too. Bytes must be UTF-8. */
 export function parseHtml(html: string | Buffer): Tree {

@@ -3,43 +3,65 @@ import type * as Cheerio from "cheerio/slim";
 import type { AnyNode, ParentNode } from "domhandler";
 import type * as Parse5 from "parse5";
 import { lazy } from "../../values/lazy.ts";
-import { asciiLower, Element, Leaf, MAX_NESTING, tooDeep, Tree } from "./nodes.ts";
+import { asciiLower, Markup } from "./markup.ts";
+import type { Element, Leaf } from "./nodes.ts";
+import { COMMENT, KIND, VERBATIM } from "./rows.ts";
 import { tagNamed } from "./tags.ts";
+import { MAX_NESTING, tooDeep, Tree } from "./tree.ts";
 
 const cheerio = lazy<typeof Cheerio>("cheerio/slim");
 const parse5 = lazy<typeof Parse5>("parse5");
 
-function addLeaf(into: Element, isText: boolean, data: string): void {
-  if (isText && into.last instanceof Leaf && into.last.isText) into.last.data += data;
-  else {
-    const leaf = new Leaf(isText);
-    leaf.data = data;
-    into.append(leaf);
+/** Adds the children of one element, or of the document. */
+class Copier {
+  private readonly tree: Tree;
+  private readonly parent: number;
+  private readonly depth: number;
+  private readonly isInert: boolean;
+  private last = 0;
+
+  constructor(tree: Tree, parent = 0, depth = 0, isInert = false) {
+    if (depth > MAX_NESTING) throw tooDeep();
+    this.tree = tree;
+    this.parent = parent;
+    this.depth = depth;
+    this.isInert = isInert;
+  }
+
+  leaf(kind: number, data: string): void {
+    const { tree } = this;
+    const joins = kind === VERBATIM && tree.cell(this.last, KIND) === kind;
+    if (!joins) this.last = tree.add(kind, this.parent, this.last, 0, 0);
+    (tree.nodeAt(this.last) as Leaf).data += data;
+  }
+
+  /** Gives the copier for its children. */
+  element(name: string, attributes: [string, string][]): Copier {
+    const { tree, isInert } = this;
+    this.last = tree.add(tree.kindOf(tagNamed(name), isInert), this.parent, this.last, 0, 0);
+    for (const pair of attributes) (tree.nodeAt(this.last) as Element).attributes.set(...pair);
+    return new Copier(tree, this.last, this.depth + 1, isInert || (name === "template" && !tree.isXml));
   }
 }
 
-function copyHtml(from: Parse5.DefaultTreeAdapterTypes.ParentNode, into: Element, depth: number): void {
-  if (depth > MAX_NESTING) throw tooDeep();
+function copyHtml(from: Parse5.DefaultTreeAdapterTypes.ParentNode, into: Copier): void {
   for (const node of ("content" in from ? from.content : from).childNodes) {
     if ("tagName" in node) {
-      const element = into.appendElement(new Element(into.tree, tagNamed(asciiLower(node.tagName)).name));
-      for (const { prefix, name, value } of node.attrs)
-        element.attributes.set(asciiLower(prefix ? `${prefix}:${name}` : name), value);
-      copyHtml(node, element, depth + 1);
-    } else if ("value" in node) addLeaf(into, true, node.value);
-    else if ("data" in node) addLeaf(into, false, node.data);
+      const attributes = node.attrs.map(({ prefix, name, value }): [string, string] => [
+        asciiLower(prefix ? `${prefix}:${name}` : name),
+        value,
+      ]);
+      copyHtml(node, into.element(asciiLower(node.tagName), attributes));
+    } else if ("value" in node) into.leaf(VERBATIM, node.value);
+    else if ("data" in node) into.leaf(COMMENT, node.data);
   }
 }
 
-function copyXml(from: ParentNode, into: Element, depth: number): void {
-  if (depth > MAX_NESTING) throw tooDeep();
+function copyXml(from: ParentNode, into: Copier): void {
   for (const node of from.children as AnyNode[]) {
-    if ("attribs" in node) {
-      const element = into.appendElement(new Element(into.tree, node.name));
-      for (const [name, value] of Object.entries(node.attribs)) element.attributes.set(name, value);
-      copyXml(node, element, depth + 1);
-    } else if ("children" in node) copyXml(node, into, depth);
-    else if (node.nodeType !== 1) addLeaf(into, node.nodeType === 3, node.data);
+    if ("attribs" in node) copyXml(node, into.element(node.name, Object.entries(node.attribs)));
+    else if ("children" in node) copyXml(node, into);
+    else if (node.nodeType !== 1) into.leaf(node.nodeType === 3 ? VERBATIM : COMMENT, node.data);
   }
 }
 
@@ -56,13 +78,14 @@ export function parseStandard(html: string): Tree {
       depth--;
     },
   };
-  const tree = new Tree(html);
-  copyHtml(parse(html, { scriptingEnabled: false, treeAdapter }), tree.root, 0);
+  const tree = new Tree(new Markup(html));
+  copyHtml(parse(html, { scriptingEnabled: false, treeAdapter }), new Copier(tree));
   return tree;
 }
 
 export function parseXml(xml: string): Tree {
-  const tree = new Tree(xml, true);
-  for (const root of cheerio().load(xml.replaceAll(/\r\n?/g, "\n"), { xml: true }).root()) copyXml(root, tree.root, 0);
+  const tree = new Tree(new Markup(xml), true);
+  for (const root of cheerio().load(xml.replaceAll(/\r\n?/g, "\n"), { xml: true }).root())
+    copyXml(root, new Copier(tree));
   return tree;
 }

@@ -35,7 +35,7 @@ export function startTablePart(open: OpenElements, tag: T.Tag): void {
 export function startInTableFrame(open: OpenElements, tag: T.Tag): void {
   if (open.current.name === "colgroup") open.pop();
   if (tag.name === "script" || tag.name === "style") open.push(tag);
-  else if (tag.name === "input" && open.create(tag).attribute("type")?.toLowerCase() === "hidden") open.insert(tag);
+  else if (tag.name === "input" && open.attributes.get("type")?.toLowerCase() === "hidden") open.insert(tag);
   else if (tag.name === "form" && open.templates === 0) open.form ??= open.insert(tag);
   else giveUp("stray table content");
 }

@@ -1,4 +1,6 @@
 // What the HTML standard's tree construction says of each tag, as bits.
+import { entryOf } from "../../values/lazy.ts";
+import { FIRST_NAME } from "./rows.ts";
 
 export const SPECIAL = 1 << 0;
 export const VOID = 1 << 1;
@@ -51,23 +53,26 @@ const GROUPS: [traits: number, names: string][] = [
 ];
 
 /** The engine keeps one copy of each property name, and compares two such strings by address. */
-export function interned(name: string): string {
+function interned(name: string): string {
   return Object.keys({ [name]: true })[0] ?? name;
 }
 
 export interface Tag {
   name: string;
   traits: number;
+  /** Its place in `KNOWN_NAMES`, or 0. */
+  code: number;
 }
 
+export const KNOWN_NAMES = Array.from({ length: FIRST_NAME }, () => "");
 const TAGS = new Map<string, Tag>();
 for (const [traits, names] of GROUPS) {
-  for (const name of names.split(/\s+/))
-    TAGS.set(name, { name: interned(name), traits: traits | (TAGS.get(name)?.traits ?? 0) });
+  for (const name of names.split(/\s+/).map(interned))
+    entryOf(TAGS, name, () => ({ name, traits: 0, code: KNOWN_NAMES.push(name) - 1 })).traits |= traits;
 }
 
 export function tagNamed(name: string): Tag {
-  return TAGS.get(name) ?? { name: interned(name), traits: 0 };
+  return TAGS.get(name) ?? { name: interned(name), traits: 0, code: 0 };
 }
 
 /** Foreign elements whose children are HTML again. */

@@ -1,6 +1,6 @@
 // An element as text: what a reader sees, what the markup holds, or the markup itself.
 import { escapeAttribute, escapeText } from "entities/escape";
-import { Element, Leaf, walk } from "./nodes.ts";
+import { Element, firstChild, Leaf, nodeAfter, walk } from "./nodes.ts";
 import { tagNamed, VOID } from "./tags.ts";
 
 const UNSEEN = new Set(["script", "style", "template", "head", "iframe", "noembed", "noframes"]);
@@ -25,8 +25,8 @@ export function textNodes(element: Element, deep: boolean): string[] {
 }
 
 export function textContent(element: Element): string {
-  const { first, last } = element;
-  return first === last && first instanceof Leaf && first.isText ? first.data : textNodes(element, true).join("");
+  const first = firstChild(element);
+  return first instanceof Leaf && first.isText && !nodeAfter(first) ? first.data : textNodes(element, true).join("");
 }
 
 /**
@@ -62,7 +62,7 @@ export function innerHtml(element: Element): string {
       if (node instanceof Element) {
         html += `<${node.name}${Array.from(node.attributes, ([name, value]) => ` ${name}="${escapeAttribute(value)}"`).join("")}>`;
       } else if (node.isText) {
-        html += isHtml && VERBATIM.has(node.parent?.name ?? "") ? node.data : escapeText(node.data);
+        html += isHtml && VERBATIM.has(node.parent.name) ? node.data : escapeText(node.data);
       } else {
         html += `<!--${node.data}-->`;
       }

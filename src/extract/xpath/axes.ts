@@ -1,12 +1,14 @@
-import { Element, type Node, walk } from "../tree/nodes.ts";
+import { Element, firstChild, type Node, nodeAfter, nodeBefore, walk } from "../tree/nodes.ts";
+import { ROW } from "../tree/rows.ts";
+import type { Tag } from "../tree/tags.ts";
 import { isAttribute, type XNode } from "./values.ts";
 
 /** Shows `visit` the nodes along an axis, nearest first, until that gives true. Gives whether it was stopped. */
 export type Axis = (node: XNode, visit: (node: XNode) => boolean) => boolean;
 
-function chain(first: (node: XNode) => Node | null, link: "next" | "prev" | "parent"): Axis {
+function chain(first: (node: XNode) => Node | null, next: (node: Node) => Node | null): Axis {
   return (node, visit) => {
-    for (let other = first(node); other; other = other[link]) if (visit(other)) return true;
+    for (let other = first(node); other; other = next(other)) if (visit(other)) return true;
     return false;
   };
 }
@@ -16,9 +18,10 @@ const orSelf =
   (axis: Axis): Axis =>
   (node, visit) =>
     visit(node) || axis(node, visit);
-const ancestor = chain((node) => node.parent, "parent");
-const followingSibling = chain((node) => (isAttribute(node) ? null : node.next), "next");
-const precedingSibling = chain((node) => (isAttribute(node) ? null : node.prev), "prev");
+const parentOf = (node: XNode): Node | null => node.parent;
+const ancestor = chain(parentOf, parentOf);
+const followingSibling = chain((node) => (isAttribute(node) ? null : nodeAfter(node)), nodeAfter);
+const precedingSibling = chain((node) => (isAttribute(node) ? null : nodeBefore(node)), nodeBefore);
 
 const descendant: Axis = (node, visit) => {
   let stopped = false;
@@ -36,14 +39,10 @@ function across(siblings: Axis, subtree: Axis): Axis {
   return (node, visit) => orSelf(ancestor)(node, (outer) => siblings(outer, (sibling) => subtree(sibling, visit)));
 }
 
-/** The descendant axis for a test that only elements pass: they are one stretch of a list. */
-export const descendantElements: Axis = (node, visit) => {
-  if (!(node instanceof Element)) return false;
-  const { elements } = node.tree;
-  for (let index = node.index + 1, { end } = node; index < end; index++)
-    if (visit(elements[index] as Element)) return true;
-  return false;
-};
+/** The descendant axis for a test that only elements pass: they are one stretch of rows. */
+export function descendantElements(tag: Tag | undefined): Axis {
+  return (node, visit) => node instanceof Element && node.tree.search(node.index + ROW, node.end, tag, visit);
+}
 
 export const AXES: Record<string, Axis> = {
   self,
@@ -53,7 +52,7 @@ export const AXES: Record<string, Axis> = {
   "descendant-or-self": orSelf(descendant),
   "following-sibling": followingSibling,
   "preceding-sibling": precedingSibling,
-  child: chain((node) => (node instanceof Element ? node.first : null), "next"),
+  child: chain((node) => (node instanceof Element ? firstChild(node) : null), nodeAfter),
   parent: (node, visit) => node.parent !== null && visit(node.parent),
   attribute: (node, visit) =>
     node instanceof Element && [...node.attributes].some(([name, value]) => visit({ parent: node, name, value })),

@@ -5,7 +5,7 @@ import { Problem } from "../../values/problem.ts";
 import { asElement, type Selector } from "../selectors/match.ts";
 import { Element } from "../tree/nodes.ts";
 import { CONVERSIONS, FUNCTIONS } from "./functions.ts";
-import { applyPredicates, compileSteps, isDoubleSlash, type Predicate } from "./steps.ts";
+import { applyPredicates, compileOnlyText, compileSteps, isDoubleSlash, type Predicate } from "./steps.ts";
 import { kindOf, parseXPath, type Syntax } from "./syntax.ts";
 import {
   compare,
@@ -16,6 +16,7 @@ import {
   stringValue,
   toBoolean,
   toNumber,
+  toString,
   type XNode,
   type XValue,
 } from "./values.ts";
@@ -23,9 +24,13 @@ import {
 interface Compiled {
   evaluate: Evaluate;
   gives: "nodes" | "number" | "other";
+  /** A quicker way to the text of a value that is one text, or at most one node. */
+  text?: Evaluate<string | undefined> | undefined;
 }
 
-const COMPARISONS: Record<string, Parameters<typeof compare>[2]> = {
+type Comparison = Parameters<typeof compare>[2];
+
+const COMPARISONS: Record<string, Comparison> = {
   EqualsOperation: equals,
   NotEqualOperation: (a, b) => !equals(a, b),
   LessThanOperation: (a, b) => toNumber(a) < toNumber(b),
@@ -59,7 +64,9 @@ function compileCall({ functionName: name, arguments: given }: Syntax, isXml: bo
   }
   const values = given.map((syntax, index): Evaluate => {
     const argument = compile(syntax, isXml);
+    const { text } = argument;
     const convert = CONVERSIONS[takes.charAt(index).toLowerCase()];
+    if (text && convert === toString) return (context) => text(context) ?? "";
     return convert ? (context) => convert(argument.evaluate(context)) : nodesOf(argument);
   });
   return { gives, evaluate: (context) => definition.run(context, ...values.map((value) => value(context))) };
@@ -83,13 +90,23 @@ function compilePath({ filter, filterPredicates = [], locationPath }: Syntax, is
     for (const move of moves) nodes = move(nodes, context.scope);
     return nodes;
   };
-  return { evaluate, gives: "nodes" };
+  return { evaluate, gives: "nodes", text: filter || absolute ? undefined : compileOnlyText(steps, isXml) };
+}
+
+function compileComparison(left: Compiled, right: Compiled, test: Comparison): Evaluate<boolean> {
+  const [leftText, rightText] = [left.text, right.text];
+  if (!leftText || !rightText) return (context) => compare(left.evaluate(context), right.evaluate(context), test);
+  return (context) => {
+    const a = leftText(context);
+    const b = rightText(context);
+    return a !== undefined && b !== undefined && test(a, b);
+  };
 }
 
 function compileOperation(kind: string, left: Compiled, right: Compiled): Compiled {
   const [a, b] = [left.evaluate, right.evaluate];
   const [test, calculate] = [COMPARISONS[kind], ARITHMETIC[kind]];
-  if (test) return { gives: "other", evaluate: (context) => compare(a(context), b(context), test) };
+  if (test) return { gives: "other", evaluate: compileComparison(left, right, test) };
   if (calculate)
     return { gives: "number", evaluate: (context) => calculate(toNumber(a(context)), toNumber(b(context))) };
   if (kind === "OrOperation")
@@ -99,11 +116,7 @@ function compileOperation(kind: string, left: Compiled, right: Compiled): Compil
   const sides = [nodesOf(left), nodesOf(right)];
   return {
     gives: "nodes",
-    evaluate: (context) =>
-      inDocumentOrder(
-        sides.flatMap((side) => side(context)),
-        context.scope.tree,
-      ),
+    evaluate: (context) => inDocumentOrder(sides.flatMap((side) => side(context))),
   };
 }
 
@@ -111,7 +124,7 @@ function compile(syntax: Syntax, isXml: boolean): Compiled {
   const kind = kindOf(syntax);
   if (kind === "PathExpr") return compilePath(syntax, isXml);
   if (kind === "FunctionCall") return compileCall(syntax, isXml);
-  if (kind === "XString") return { gives: "other", evaluate: () => syntax.str };
+  if (kind === "XString") return { gives: "other", evaluate: () => syntax.str, text: () => syntax.str };
   if (kind === "XNumber") return { gives: "number", evaluate: () => syntax.num };
   if (kind === "VariableReference") throw new Problem("An XPath here cannot use variables.");
   const left: Compiled =

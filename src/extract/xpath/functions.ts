@@ -22,7 +22,7 @@ const characters = (text: string): string[] => Array.from(text);
 const words = (text = ""): string[] => text.split(/[ \t\r\n]+/).filter(Boolean);
 
 function inherited(node: XNode, name: string): string | undefined {
-  let element = node instanceof Element ? node : node.parent;
+  let element: Element | null = node instanceof Element ? node : node.parent;
   while (element && element.attribute(name) === undefined) element = element.parent;
   return element?.attribute(name);
 }

@@ -1,9 +1,10 @@
 // A location path's steps, as functions from nodes to nodes.
-import { asciiLower, Element, Leaf } from "../tree/nodes.ts";
-import { interned } from "../tree/tags.ts";
+import { asciiLower } from "../tree/markup.ts";
+import { Element, Leaf } from "../tree/nodes.ts";
+import { tagNamed } from "../tree/tags.ts";
 import { AXES, type Axis, descendantElements } from "./axes.ts";
 import { ANY_IN_PREFIX, ANY_NAME, ANY_NODE, axisOf, COMMENT, NAME, type Step, type Syntax, TEXT } from "./syntax.ts";
-import { type Evaluate, inDocumentOrder, isAttribute, toBoolean, type XNode } from "./values.ts";
+import { type Evaluate, inDocumentOrder, isAttribute, stringValue, toBoolean, type XNode } from "./values.ts";
 
 export interface Predicate {
   evaluate: Evaluate;
@@ -34,7 +35,7 @@ function compileTest(
 ): (node: XNode) => boolean {
   if (type === ANY_NODE) return () => true;
   if (type > NAME) return (node) => node instanceof Leaf && type === (node.isText ? TEXT : COMMENT);
-  const wanted = interned(isXml ? name : asciiLower(name));
+  const wanted = tagNamed(isXml ? name : asciiLower(name)).name;
   if (type === NAME && !onAttributes) return (node) => node instanceof Element && node.name === wanted;
   const start = type === ANY_IN_PREFIX ? `${prefix}:` : "";
   return (node) =>
@@ -46,13 +47,14 @@ function compileTest(
 
 function compileStep(axisName: string, step: Step, predicates: Predicate[], isXml: boolean): Move {
   const { type, name = "" } = step.nodeTest;
-  const attributeName = isXml ? name : asciiLower(name);
+  const wanted = isXml ? name : asciiLower(name);
   const namedAttribute: Axis = (node, visit) => {
-    const value = node instanceof Element ? node.attribute(attributeName) : undefined;
-    return value !== undefined && visit({ parent: node as Element, name: attributeName, value });
+    const value = node instanceof Element ? node.attribute(wanted) : undefined;
+    return value !== undefined && visit({ parent: node as Element, name: wanted, value });
   };
   let axis = AXES[axisName] as Axis;
-  if (axisName === "descendant" && type <= NAME) axis = descendantElements;
+  if (axisName === "descendant" && type <= NAME)
+    axis = descendantElements(type === NAME ? tagNamed(wanted) : undefined);
   if (axisName === "attribute" && type === NAME) axis = namedAttribute;
   const test = compileTest(step.nodeTest, axisName === "attribute", isXml);
   const enough = predicates[0]?.constant ?? Infinity;
@@ -72,7 +74,7 @@ function compileStep(axisName: string, step: Step, predicates: Predicate[], isXm
       return backwards ? kept.toReversed() : kept;
     };
     if (nodes.length === 1) return from(nodes[0] as XNode);
-    return keepsOrder ? nodes.flatMap(from) : inDocumentOrder(nodes.flatMap(from), scope.tree);
+    return keepsOrder ? nodes.flatMap(from) : inDocumentOrder(nodes.flatMap(from));
   };
 }
 
@@ -98,4 +100,14 @@ export function compileSteps(steps: Step[], isXml: boolean, compilePredicate: (s
     moves.push(compileStep(fuses ? "descendant" : axisOf(step), step, predicates, isXml));
   });
   return moves;
+}
+
+/** For `.` and `@name`, of which most predicates are made: the text of their one node, without a list to hold it. */
+export function compileOnlyText([step, ...more]: Step[], isXml: boolean): Evaluate<string | undefined> | undefined {
+  if (!step || more.length > 0 || step.predicates.length > 0) return undefined;
+  const { type, name = "" } = step.nodeTest;
+  if (axisOf(step) === "self" && type === ANY_NODE) return ({ node }) => stringValue(node);
+  if (axisOf(step) !== "attribute" || type !== NAME) return undefined;
+  const wanted = isXml ? name : asciiLower(name);
+  return ({ node }) => (node instanceof Element ? node.attribute(wanted) : undefined);
 }

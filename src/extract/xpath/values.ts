@@ -1,5 +1,6 @@
 // XPath 1.0's four types, and how each converts to the others.
-import { Element, Leaf, type Node, type Tree, walk } from "../tree/nodes.ts";
+import { Element, elementAfter, Leaf, type Node } from "../tree/nodes.ts";
+import { ROW } from "../tree/rows.ts";
 import { textContent } from "../tree/text.ts";
 
 export interface Attribute {
@@ -60,24 +61,21 @@ export function equals(a: Atom, b: Atom): boolean {
   return typeof a === "number" || typeof b === "number" ? toNumber(a) === toNumber(b) : a === b;
 }
 
-const orders = new WeakMap<Tree, Map<Node, number>>();
-
-function orderOf(tree: Tree): Map<Node, number> {
-  const order = orders.get(tree) ?? new Map<Node, number>([[tree.root, 0]]);
-  if (!orders.has(tree)) walk(tree.root, (node) => Boolean(order.set(node, order.size)));
-  orders.set(tree, order);
-  return order;
+function rankOf(node: XNode): number {
+  if (isAttribute(node)) {
+    const names = [...node.parent.attributes.keys()];
+    return node.parent.index + (names.indexOf(node.name) + 1) / (names.length + 1);
+  }
+  if (node instanceof Element || node.parent.parent?.parent) return node.index;
+  // What stands beside head or body may have been read before the last of their content, so it ranks by what follows it.
+  const { end } = node.tree;
+  return (elementAfter(node)?.index ?? end + (node.parent.parent ? ROW : 2 * ROW)) - (ROW - 1) * (1 - node.index / end);
 }
 
 /** Puts nodes in document order, once each. */
-export function inDocumentOrder(nodes: XNode[], tree: Tree): XNode[] {
-  if (nodes.length < 2) return nodes;
-  const order = nodes.every((node) => node instanceof Element && node.index >= 0) ? undefined : orderOf(tree);
-  const rank = (node: XNode): number => {
-    if (!isAttribute(node)) return order ? (order.get(node) ?? 0) : (node as Element).index;
-    const names = [...node.parent.attributes.keys()];
-    return rank(node.parent) + (names.indexOf(node.name) + 1) / (names.length + 1);
-  };
-  const ranked = new Map(nodes.map((node) => [rank(node), node]));
+export function inDocumentOrder(nodes: XNode[]): XNode[] {
+  const ranks = nodes.map(rankOf);
+  if (ranks.every((rank, index) => index === 0 || rank > (ranks[index - 1] as number))) return nodes;
+  const ranked = new Map(nodes.map((node, index) => [ranks[index] as number, node]));
   return [...ranked].toSorted((a, b) => a[0] - b[0]).map(([, node]) => node);
 }
