@@ -45,7 +45,7 @@ export type Locale = Omit<DateSettings, "format">;
 /** Browsers look at 1,024 bytes, but start again if they meet a `meta` later in the head. */
 const SNIFFED_BYTES = 65_536;
 const UTF8 = /^utf-8$/i;
-const SNIFFED_AT_ONCE = 256;
+const SNIFFED_AT_ONCE = 32;
 
 function encodingOf({ content, contentType, forcedEncoding }: Body, isJson: boolean): string {
   if (typeof content === "string") return forcedEncoding ?? "utf-8";
@@ -131,7 +131,7 @@ export class Document implements Surroundings {
   }
 
   named(name: string): Element[] {
-    return this.tree?.between(0, this.tree.end, tagNamed(name)) ?? [];
+    return this.tree?.between(0, this.tree.end, name) ?? [];
   }
 
   get language(): string {

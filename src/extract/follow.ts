@@ -115,8 +115,12 @@ export function compileFollow(
       if (passedOver) for (const name of namesOf(ruledOut, page.facts.url)) passedOver.push(name);
       const carried = orNothing({ ...passed, ...read.carry });
       const variant = hasVariants && carried ? digest(JSON.stringify(carried)) : undefined;
-      for (const request of read.requests)
-        into.links.push({ ...request, to, key: requestKey(to, request), priority, carry: carried, variant, optional });
+      for (const request of read.requests) {
+        // Spreading the request would cost more than all else that is done for a link.
+        const { url: target, method, headers, body } = request;
+        const key = requestKey(to, request);
+        into.links.push({ url: target, method, headers, body, to, key, priority, carry: carried, variant, optional });
+      }
       if (read.requests.length > 0) continue;
       if (optional) into.strays.push({ to, carry: carried ?? {} });
       else if (findRows)

@@ -2,7 +2,7 @@ import { messageOf, Problem } from "../values/problem.ts";
 import { toList, type Value } from "../values/value.ts";
 import { isObject, type Match, type Search } from "./selectors/match.ts";
 import { Element } from "./tree/nodes.ts";
-import { tagNamed } from "./tree/tags.ts";
+
 import { textContent } from "./tree/text.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -26,7 +26,7 @@ export function linkedDataIn(scope: Element): Value[] {
   const known = linkedData.get(scope);
   if (known) return known;
   const values = scope.tree
-    .between(scope.index, scope.end, tagNamed("script"))
+    .between(scope.index, scope.end, "script")
     .filter((element) => element.attribute("type")?.toLowerCase().includes("ld+json"))
     .map((script) =>
       textContent(script)

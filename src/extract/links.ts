@@ -11,7 +11,7 @@ import { submitForm } from "./form.ts";
 import type { FollowOptions, RequestOptions } from "./page-options.ts";
 import { buildRequest, checkRequest } from "./request.ts";
 import { compileSearch } from "./selectors/compile.ts";
-import { findAll, type Match, textOf } from "./selectors/match.ts";
+import { findAll, type Match, type Search, textOf } from "./selectors/match.ts";
 import { Element } from "./tree/nodes.ts";
 
 export interface Link extends WebRequest {
@@ -62,8 +62,7 @@ export function usableUrl(url: URL | null, written: string, notes: Note[]): stri
   return undefined;
 }
 
-function hrefsOf(match: Match, notes: Note[]): string[] {
-  if (!(match instanceof Element)) return toList(match).map(textOf);
+function hrefOf(match: Element, notes: Note[]): string | undefined {
   const href = match.attribute("href") ?? match.attribute("src") ?? (match.tree.isXml ? textOf(match) : undefined);
   const isControl = /^(form|button|input)$/.test(match.name);
   if (href === undefined)
@@ -72,7 +71,19 @@ function hrefsOf(match: Match, notes: Note[]): string[] {
       subject: `the element has no href${isControl ? "; to send a form, use submit" : ""}`,
       example: `<${match.name}>`,
     });
-  return toList(href);
+  return href;
+}
+
+/** What a selector's matches point to, once each and without fragments. */
+function hrefsIn(scope: Match, select: Search, notes: Note[]): Set<string> {
+  const hrefs = new Set<string>();
+  const add = (href: string | undefined): unknown => href !== undefined && hrefs.add(withoutFragment(href));
+  select(scope, (match) => {
+    if (match instanceof Element) add(hrefOf(match, notes));
+    else for (const member of toList(match)) add(textOf(member));
+    return false;
+  });
+  return hrefs;
 }
 
 /** What the request's own templates gave: if all of it is empty, a cursor has run out. */
@@ -122,15 +133,15 @@ export function compileLinks(
     const carry = Object.fromEntries(carried.map((name) => [name, item[name] ?? null]));
     const filled = (fill ? await fill(item, page.facts) : {}) as RequestOptions & Item;
     if (submit) return { requests: submitted(source, filled).filter(({ url }) => isAllowed(url)), carry };
-    let hrefs = base ? [base.url] : [];
-    if (select) hrefs = findAll(select, scope).flatMap((match) => hrefsOf(match, page.notes));
-    else if (template) hrefs = await template(item, page.facts);
+    let hrefs: Iterable<string> = base ? [base.url] : [];
+    if (select) hrefs = hrefsIn(scope, select, page.notes);
+    else if (template) hrefs = new Set((await template(item, page.facts)).map(withoutFragment));
     else if (inserted(sent, filled).length > 0 && inserted(sent, filled).every(isEmpty)) hrefs = [];
     // A link is a plain GET, as in a browser. A template or a cursor repeats this page's request.
     const inherited = select ? base && { headers: withoutBodyHeaders(base.headers) } : base;
     const urls = new Set<string>();
     const ruledOut: string[] = [];
-    for (const href of new Set(hrefs.map(withoutFragment))) {
+    for (const href of hrefs) {
       const url = href.trim() === "" ? undefined : usableUrl(page.resolve(href), href, page.notes);
       if (url === undefined) continue;
       if (isAllowed(url)) urls.add(url);

@@ -6,7 +6,7 @@ import { messageOf, Problem } from "../../values/problem.ts";
 import { asciiLower, Markup } from "../tree/markup.ts";
 import { type Element, elementAfter, Leaf, type Node, walk } from "../tree/nodes.ts";
 import { ROW } from "../tree/rows.ts";
-import { tagNamed } from "../tree/tags.ts";
+import { type Tag, tagNamed } from "../tree/tags.ts";
 import { innerHtml } from "../tree/text.ts";
 import { Tree } from "../tree/tree.ts";
 import { adapter, adaptTokens, pseudos } from "./css-adapter.ts";
@@ -89,6 +89,16 @@ function reachOf(selectors: Token[][]): (row: Element) => number {
   };
 }
 
+/** The names that a match may have. Nothing if it may have any. */
+function tagsOf(selectors: Token[][], xmlMode: boolean): Tag[] | undefined {
+  const tags = selectors.map((tokens) => {
+    const subject = tokens.findLast((token) => token.type === "tag" || isTraversal(token));
+    if (subject?.type !== "tag" || subject.namespace) return undefined;
+    return tagNamed(xmlMode ? subject.name : asciiLower(subject.name));
+  });
+  return tags.every((tag) => tag !== undefined) ? tags : undefined;
+}
+
 export function compileElements(selectors: Token[][], xmlMode: boolean): FindElements {
   if (selectors.every((tokens) => tokens.length === 0)) return (scope, visit) => visit(scope);
   const context: Element[] = [NOWHERE];
@@ -101,16 +111,11 @@ export function compileElements(selectors: Token[][], xmlMode: boolean): FindEle
   const skip = selectors.some((tokens) => isScope(tokens.findLast((token) => isScope(token) || isTraversal(token))))
     ? 0
     : ROW;
-  const subject =
-    selectors.length === 1 ? selectors[0]?.findLast((token) => token.type === "tag" || isTraversal(token)) : undefined;
-  const tag =
-    subject?.type === "tag" && !subject.namespace
-      ? tagNamed(xmlMode ? subject.name : asciiLower(subject.name))
-      : undefined;
+  const tags = tagsOf(selectors, xmlMode);
   return (scope, visit) => {
     context[0] = scope.parent ? scope : (scope.tree.top ?? scope);
     floor = scope.index;
-    const stopped = scope.tree.search(floor + skip, reach(scope), tag, (element) => test(element) && visit(element));
+    const stopped = scope.tree.search(floor + skip, reach(scope), tags, (element) => test(element) && visit(element));
     // Compiled selectors outlive the page, and must not keep it alive.
     context[0] = NOWHERE;
     return stopped;

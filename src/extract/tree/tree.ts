@@ -5,12 +5,17 @@ import { Integers } from "./integers.ts";
 import type { Markup } from "./markup.ts";
 import { Element, Leaf, type Node } from "./nodes.ts";
 import * as R from "./rows.ts";
-import { KNOWN_NAMES, type Tag } from "./tags.ts";
+import { KNOWN_NAMES, type Tag, tagNamed } from "./tags.ts";
 
 export const MAX_NESTING = 4096;
 
 export function tooDeep(): Problem {
   return new Problem(`the page nests its elements more than ${MAX_NESTING} deep`);
+}
+
+function isAmong(name: string, tags: Tag[] | undefined): boolean {
+  for (const tag of tags ?? []) if (tag.name === name) return true;
+  return tags === undefined;
 }
 
 export class Tree {
@@ -22,6 +27,8 @@ export class Tree {
   /** The names that the standard does not know, and their codes. */
   private readonly ownNames: string[] = [];
   private readonly ownCodes = new Map<string, number>();
+  /** By kind, the index of the last such element. */
+  private readonly lastOfKind = KNOWN_NAMES.map(() => 0);
   private all: Element[] | undefined = undefined;
 
   constructor(markup: Markup, isXml = false) {
@@ -76,6 +83,7 @@ export class Tree {
     values[index + R.START] = start;
     values[index + R.END] = end;
     values[index + R.NEXT] = values[index + R.FIRST] = values[index + R.OBJECT] = 0;
+    if (kind >= R.FIRST_NAME) this.lastOfKind[kind] = index;
     values[prev === 0 ? parent + R.FIRST : prev + R.NEXT] = index;
     return index;
   }
@@ -98,22 +106,28 @@ export class Tree {
     return sibling;
   }
 
-  /** Shows `visit` the elements from one index up to another, of one name if given, until that gives true. Gives whether it was stopped. */
-  search(from: number, to: number, tag: Tag | undefined, visit: (element: Element) => boolean): boolean {
-    const least = tag ? tag.code || this.ownCodes.get(tag.name) : R.FIRST_NAME;
-    if (least === undefined) return false;
-    const most = tag ? least : 2 ** 30;
+  /** Shows `visit` the elements from one index up to another, until that gives true. Gives whether it was stopped. */
+  search(from: number, to: number, tags: Tag[] | undefined, visit: (element: Element) => boolean): boolean {
     const { values } = this.rows;
-    for (let index = from; index < to; index += R.ROW) {
+    // A bit for each wanted kind turns away nearly every other at once.
+    let bits = tags ? 0 : -1;
+    let last = tags ? -1 : to;
+    for (const tag of tags ?? []) {
+      const kind = tag.code || (this.ownCodes.get(tag.name) ?? 0);
+      bits |= 1 << kind;
+      last = Math.max(last, this.lastOfKind[kind] ?? 0);
+    }
+    for (let index = from, end = Math.min(to, last + 1); index < end; index += R.ROW) {
       const kind = values[index] as number;
-      if (kind >= least && kind <= most && visit(this.nodeAt(index) as Element)) return true;
+      if (kind < R.FIRST_NAME || !(bits & (1 << kind))) continue;
+      if (isAmong(this.nameOf(kind), tags) && visit(this.nodeAt(index) as Element)) return true;
     }
     return false;
   }
 
-  between(from: number, to: number, tag?: Tag): Element[] {
+  between(from: number, to: number, name?: string): Element[] {
     const found: Element[] = [];
-    this.search(from, to, tag, (element) => !found.push(element));
+    this.search(from, to, name === undefined ? undefined : [tagNamed(name)], (element) => !found.push(element));
     return found;
   }
 
@@ -127,11 +141,14 @@ export class Tree {
     return entryOf(this.ownCodes, name, () => KNOWN_NAMES.length + this.ownNames.push(name) - 1);
   }
 
+  private nameOf(code: number): string {
+    return (code < KNOWN_NAMES.length ? KNOWN_NAMES[code] : this.ownNames[code - KNOWN_NAMES.length]) ?? "";
+  }
+
   private makeObject(index: number): Node {
     const kind = this.cell(index, R.KIND);
     const parent = this.nodeAt(this.cell(index, R.PARENT)) as Element;
-    const code = Math.abs(kind);
-    const name = code < KNOWN_NAMES.length ? KNOWN_NAMES[code] : this.ownNames[code - KNOWN_NAMES.length];
+    const name = this.nameOf(Math.abs(kind));
     const node = name ? new Element(this, index, parent, name) : new Leaf(index, parent, kind !== R.COMMENT);
     this.setCell(index, R.OBJECT, this.objects.push(node) - 1);
     return node;

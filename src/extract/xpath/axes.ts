@@ -40,8 +40,8 @@ function across(siblings: Axis, subtree: Axis): Axis {
 }
 
 /** The descendant axis for a test that only elements pass: they are one stretch of rows. */
-export function descendantElements(tag: Tag | undefined): Axis {
-  return (node, visit) => node instanceof Element && node.tree.search(node.index + ROW, node.end, tag, visit);
+export function descendantElements(tags: Tag[] | undefined): Axis {
+  return (node, visit) => node instanceof Element && node.tree.search(node.index + ROW, node.end, tags, visit);
 }
 
 export const AXES: Record<string, Axis> = {

@@ -54,7 +54,7 @@ function compileStep(axisName: string, step: Step, predicates: Predicate[], isXm
   };
   let axis = AXES[axisName] as Axis;
   if (axisName === "descendant" && type <= NAME)
-    axis = descendantElements(type === NAME ? tagNamed(wanted) : undefined);
+    axis = descendantElements(type === NAME ? [tagNamed(wanted)] : undefined);
   if (axisName === "attribute" && type === NAME) axis = namedAttribute;
   const test = compileTest(step.nodeTest, axisName === "attribute", isXml);
   const enough = predicates[0]?.constant ?? Infinity;
