@@ -4,7 +4,7 @@ import { setFlagsFromString } from "node:v8";
 
 const SHORT_RUN_MS = 1500;
 
-export function tuneV8(): void {
+export function tuneV8({ hasImages = false } = {}): void {
   // Optimising undici's HTTP parser takes longer than most runs spend in it.
   setFlagsFromString("--wasm-tiering-budget=200000000");
   // Node.js 20 has no middle compiler, and would spend a third of a short run optimising code that is merely warm.
@@ -13,6 +13,7 @@ export function tuneV8(): void {
   setTimeout(() => {
     if (isEager) setFlagsFromString("--interrupt-budget=67584");
     // On a machine with much memory, each thread's heap would grow to four times what it holds.
-    setFlagsFromString("--heap-growing-percent=70");
+    // But photos count against the heap as they pass, and every few dozen would then set off a full collection.
+    if (!hasImages) setFlagsFromString("--heap-growing-percent=70");
   }, SHORT_RUN_MS).unref();
 }

@@ -230,7 +230,9 @@ export class Crawler {
     if (this.frontier.pending === 0) return this.end();
     if (progress.requested >= (this.spec.limits.pages ?? Infinity)) return this.end("pages");
     // The pipeline sees only what is committed, and must not be the one to wait.
-    if (this.log.uncommitted >= maxLead / 2) database.commit();
+    const { uncommitted } = this.log;
+    const areFirst = uncommitted > 0 && uncommitted === progress.items;
+    if (areFirst || uncommitted >= maxLead / 2) database.commit();
     this.scheduler.pumpSoon();
   }
 }

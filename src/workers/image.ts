@@ -4,6 +4,7 @@ import decodeIco from "decode-ico";
 import sharp, { type JpegOptions, type Metadata, type Sharp } from "sharp";
 import type { Reply } from "../http/messages.ts";
 import { messageOf, Problem } from "../values/problem.ts";
+import { atMost } from "../values/waiting.ts";
 import { nameIn } from "./file-name.ts";
 import { plainJpegSize } from "./jpeg-size.ts";
 import type { ImageJob, Picture, Result } from "./task.ts";
@@ -17,6 +18,8 @@ const INPUT = { failOn: "error", limitInputPixels: false } as const;
 const WRITABLE = new Set(["jpg", "png", "webp", "gif", "tiff", "avif"]);
 
 sharp.cache(false);
+/** With no limit, all images would be decoded together and then all wait for the disk together, while the cores stand idle. */
+const inTurn = atMost(20);
 
 function tooManyPixels(limit: number): Problem {
   return new Problem(`more than ${limit / 1e6} megapixels`);
@@ -92,7 +95,7 @@ async function convert(bytes: Buffer, job: ImageJob): Promise<Result> {
 
 export async function processImage(reply: Reply, job: ImageJob): Promise<Result> {
   try {
-    const result = await convert(reply.body, job);
+    const result = await inTurn(() => convert(reply.body, job));
     return result.kind === "image" ? { ...result, name: nameIn(reply) } : result;
   } catch (error) {
     if (error instanceof Problem) throw error;

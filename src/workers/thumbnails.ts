@@ -13,28 +13,28 @@ interface Pixels {
 function average(from: Pixels, width: number, height: number): Pixels {
   const { data } = from;
   const result = Buffer.allocUnsafe(width * height * 3);
-  const columns = Int32Array.from({ length: width + 1 }, (_, x) => 3 * Math.round((x * from.width) / width));
-  for (let y = 0, at = 0; y < height; y++) {
-    const top = Math.round((y * from.height) / height);
-    const rows = Math.round(((y + 1) * from.height) / height) - top;
-    for (let x = 0; x < width; x++) {
-      const left = columns[x] as number;
-      const bytes = (columns[x + 1] as number) - left;
+  const line = 3 * from.width;
+  for (let y = 0, top = 0, at = 0; y < height; y++) {
+    const bottom = line * Math.round(((y + 1) * from.height) / height);
+    for (let x = 0, left = 0; x < width; x++) {
+      const right = 3 * Math.round(((x + 1) * from.width) / width);
       let red = 0;
       let green = 0;
       let blue = 0;
-      for (let row = top; row < top + rows; row++) {
-        for (let byte = row * from.width * 3 + left, end = byte + bytes; byte < end; byte += 3) {
+      for (let row = top; row < bottom; row += line) {
+        for (let byte = row + left, end = row + right; byte < end; byte += 3) {
           red += data[byte] as number;
           green += data[byte + 1] as number;
           blue += data[byte + 2] as number;
         }
       }
-      const share = 3 / (rows * bytes);
+      const share = (3 * line) / ((bottom - top) * (right - left));
+      left = right;
       result[at++] = red * share + 0.5;
       result[at++] = green * share + 0.5;
       result[at++] = blue * share + 0.5;
     }
+    top = bottom;
   }
   return { data: result, width, height, channels: 3 };
 }
