@@ -1,8 +1,11 @@
-import { parse } from "content-disposition";
+import type * as ContentDisposition from "content-disposition";
 import { type Head, headerOf } from "../http/messages.ts";
+import { lazy } from "../values/lazy.ts";
+
+const library = lazy<typeof ContentDisposition>("content-disposition");
 
 /** The name that a server gives its download. */
 export function nameIn(head: Head): string | undefined {
-  const disposition = Buffer.from(headerOf(head, "content-disposition") ?? "", "latin1").toString();
-  return parse(disposition).parameters.filename;
+  const header = headerOf(head, "content-disposition");
+  return header ? library().parse(Buffer.from(header, "latin1").toString()).parameters.filename : undefined;
 }

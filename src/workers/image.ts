@@ -1,12 +1,14 @@
 // Checks a downloaded image, converts it, and makes its thumbnails.
-import decodeBmp from "decode-bmp";
-import decodeIco from "decode-ico";
-import sharp, { type JpegOptions, type Metadata, type Sharp } from "sharp";
+import type DecodeBmp from "decode-bmp";
+import type DecodeIco from "decode-ico";
+import type { JpegOptions, Metadata, Sharp } from "sharp";
 import type { Reply } from "../http/messages.ts";
+import { lazy } from "../values/lazy.ts";
 import { messageOf, Problem } from "../values/problem.ts";
 import { atMost } from "../values/waiting.ts";
 import { nameIn } from "./file-name.ts";
 import { plainJpegSize } from "./jpeg-size.ts";
+import { sharp } from "./sharp.ts";
 import type { ImageJob, Picture, Result } from "./task.ts";
 import { thumbnailsOf } from "./thumbnails.ts";
 
@@ -17,7 +19,9 @@ const MAX_BITMAP_PIXELS = 40_000_000;
 const INPUT = { failOn: "error", limitInputPixels: false } as const;
 const WRITABLE = new Set(["jpg", "png", "webp", "gif", "tiff", "avif"]);
 
-sharp.cache(false);
+const decodeBmp = lazy<typeof DecodeBmp>("decode-bmp");
+const decodeIco = lazy<typeof DecodeIco>("decode-ico");
+
 /** With no limit, all images would be decoded together and then all wait for the disk together, while the cores stand idle. */
 const inTurn = atMost(20);
 
@@ -36,11 +40,11 @@ function openBitmap(bytes: Buffer): { open: () => Sharp; ext: string } | undefin
     if (Math.abs(bytes.readInt32LE(18) * bytes.readInt32LE(22)) > MAX_BITMAP_PIXELS)
       throw tooManyPixels(MAX_BITMAP_PIXELS);
     if (bytes.readUInt32LE(2) > bytes.length + 2) throw new Problem("a damaged or incomplete image");
-    return { open: fromPixels(decodeBmp(bytes)), ext: "bmp" };
+    return { open: fromPixels(decodeBmp()(bytes)), ext: "bmp" };
   }
   const [icon] =
     bytes.readUInt32BE(0) === 0x100 && bytes.readUInt16LE(4) <= 64
-      ? decodeIco(bytes).toSorted((a, b) => b.width - a.width)
+      ? decodeIco()(bytes).toSorted((a, b) => b.width - a.width)
       : [];
   return icon && { open: icon.type === "png" ? () => sharp(icon.data, INPUT) : fromPixels(icon), ext: "ico" };
 }

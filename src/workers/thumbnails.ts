@@ -1,5 +1,6 @@
 // An image's thumbnails. The photo is decoded once, at the largest one's size, and the rest are made from those pixels.
-import sharp, { type Sharp } from "sharp";
+import type { Sharp } from "sharp";
+import { sharp } from "./sharp.ts";
 import type { ImageJob } from "./task.ts";
 
 interface Pixels {
