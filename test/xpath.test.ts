@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import xpath from "xpath";
 import { findAll } from "../src/extract/selectors/match.ts";
 import { Element } from "../src/extract/tree/nodes.ts";
+import { parseHtml } from "../src/extract/tree/parse.ts";
 import { parseXml } from "../src/extract/tree/standard-parser.ts";
 import { compileXPath } from "../src/extract/xpath/compile.ts";
 
@@ -110,4 +111,10 @@ test("following and preceding leave out descendants and ancestors", () => {
   expect(ours("//b[2]/following::*", xml)).toEqual(["#6", "#7"]);
   expect(ours("//b[2]/c/preceding::*", xml)).toEqual(["#2", "#3"]);
   expect(ours("//b[3]/preceding::*[1]", xml)).toEqual(["#5"]);
+});
+
+test("what stands beside head and body keeps its place, although their content goes on after it", () => {
+  const html = "<head></head><!--1--><title>t</title><body>a</body><!--2--></html><!--4--><p>b</p></body><!--3-->";
+  const { search } = compileXPath("//comment() | //text()");
+  expect(findAll(search, parseHtml(html).root).join("")).toBe("t1ab234");
 });

@@ -136,7 +136,7 @@ function read(text: string, settings: DateSettings, now: string, pageLanguage: s
   const ordered = withIsoDay(text.replace(BEFORE_TIME, " "), locale);
   if (ordered === undefined) return undefined;
   const language = (locale ?? pageLanguage).slice(0, 2).toLowerCase();
-  return readIso(ordered, zone) ?? readWords(ordered, language, DateTime.fromISO(now, { zone }));
+  return readIso(ordered, zone) ?? readWords(ordered, language, DateTime.fromMillis(Date.parse(now), { zone }));
 }
 
 /** ISO 8601: a day, or a moment with its offset. Relative dates count from `now`. */

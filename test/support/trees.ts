@@ -34,6 +34,8 @@ export function compareTrees(html) {
   // Pages in UTF-8 are parsed as bytes and all others as text, so the cases take turns.
   const fast = parseFast(html.length % 2 === 0 && html.isWellFormed() ? Buffer.from(html) : html);
   const actual = ours((fast instanceof Tree ? fast : parseStandard(html)).root);
+  // The next case then builds on used memory, as pages do.
+  if (fast instanceof Tree) fast.release();
   const expected = theirs(parse(html, { scriptingEnabled: false }));
   return {
     fellBack: fast instanceof Tree ? undefined : fast.reason,

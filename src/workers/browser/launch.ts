@@ -21,6 +21,28 @@ const USUAL_PLACES = [
   join(process.env.PROGRAMFILES ?? "", "Google", "Chrome", "Application", "chrome.exe"),
   join(process.env["PROGRAMFILES(X86)"] ?? "", "Microsoft", "Edge", "Application", "msedge.exe"),
 ];
+const DISABLED_FEATURES = [
+  // Each page has a window of its own, and these would start more processes for it than the page needs.
+  "SpareRendererForSitePerProcess",
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  // This list replaces Playwright's, which keeps a navigation as it was asked for with these.
+  "HttpsUpgrades",
+  "HttpsFirstBalancedModeAutoEnable",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  "DestroyProfileOnBrowserClose",
+  "PaintHolding",
+  "ThirdPartyStoragePartitioning",
+  // And the browser's own calls home with these.
+  "MediaRouter",
+  "OptimizationHints",
+  "NetworkTimeServiceQuerying",
+  "PreconnectToSearch",
+  "LensOverlay",
+  "AimEnabled",
+  "Translate",
+];
 // Every request is answered by our own client. These leave the browser no way to the network besides.
 const ARGUMENTS = [
   "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -57,7 +79,7 @@ async function launch(): Promise<Browser> {
   const start = (chromiumSandbox: boolean): Promise<Browser> =>
     chromium.launch({
       executablePath,
-      args: ARGUMENTS,
+      args: [...ARGUMENTS, `--disable-features=${DISABLED_FEATURES.join(",")}`],
       chromiumSandbox,
       handleSIGINT: false,
       handleSIGTERM: false,
