@@ -41,6 +41,12 @@ await runChosen({
     const mongo = await startMongo();
     await time("MongoDB", `${mongo}/plain`);
     await time("MongoDB with `key`", { to: `${mongo}/keyed`, key: "id" });
-    await time("S3 (jsonl)", "s3://data/out.jsonl", await startS3());
+    const env = await startS3();
+    // SeaweedFS takes many seconds over its first upload in parts.
+    await measureCrawl(
+      { ...job, start: `${SITE}/api/{0..1999}.json`, pipeline: [{ export: "s3://data/first.jsonl" }] },
+      { env },
+    );
+    await time("S3 (jsonl)", "s3://data/out.jsonl", env);
   },
 });

@@ -41,7 +41,8 @@ const stepOptions = {
   }),
   split: o.filledText({ description: "Splits into a list at this text." }),
   map: o.table(o.shaped<Value>({}), {
-    description: 'A table from value to value. `"*"` catches the rest, which otherwise stay as they are.',
+    description:
+      'A table from value to value. `"*"` catches the rest, which otherwise stay as they are. JSON\'s `null` is no value, so it gets the `default`.',
   }),
   type: o.choice(TYPES, {
     description: "Reads the value as this type. An unreadable value is `null`. Default: as found.",
