@@ -1,5 +1,5 @@
 // Runs programs in turn, and takes their wall time, CPU time and peak memory from GNU time.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -19,7 +19,9 @@ export function emptyFolder(name) {
 
 export async function measure(command, cwd, env = {}) {
   const log = join(cwd, ".time");
-  const began = performance.now();
+  // Otherwise this program would pay for writing out what the last one left in memory.
+execFileSync("sync");
+const began = performance.now();
   const child = spawn("/usr/bin/time", ["-o", log, "-f", "%U %S %M", ...command], {
     cwd,
     env: { ...process.env, ...env },
