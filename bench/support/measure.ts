@@ -20,8 +20,8 @@ export function emptyFolder(name) {
 export async function measure(command, cwd, env = {}) {
   const log = join(cwd, ".time");
   // Otherwise this program would pay for writing out what the last one left in memory.
-execFileSync("sync");
-const began = performance.now();
+  execFileSync("sync");
+  const began = performance.now();
   const child = spawn("/usr/bin/time", ["-o", log, "-f", "%U %S %M", ...command], {
     cwd,
     env: { ...process.env, ...env },

@@ -101,6 +101,7 @@ export function compilePlan(
     starts,
     pipeline,
     prints,
+    hasImages: pipeline.some((stage) => stage.name === "images"),
     isIncremental,
     order,
     limits,

@@ -19,6 +19,7 @@ export interface Plan extends CrawlSpec {
   pipeline: PlannedStage[];
   /** Some export goes to standard output. */
   prints: boolean;
+  hasImages: boolean;
   /** Each run gives only what earlier ones did not. */
   isIncremental: boolean;
   expect: Expectations & { items: number; failed: string };

@@ -19,7 +19,7 @@ export interface TransportSettings extends Pick<PassSettings, "mode" | "tell"> {
 }
 
 export async function openTransport(
-  { site }: Plan,
+  { site, hasImages }: Plan,
   stateFolder: string,
   settings: TransportSettings,
 ): Promise<Transport> {
@@ -27,7 +27,7 @@ export async function openTransport(
   if (url === undefined && settings.tasks !== undefined)
     throw new UsageProblem("--tasks has no meaning without --redis.", "http.concurrency limits a crawl's requests.");
   if (settings.mode !== "replay" && tasks > 0) await checkBrowser(site);
-  const local = new LocalTransport(site, settings.threads);
+  const local = new LocalTransport(site, settings.threads, hasImages);
   if (url === undefined) return settings.intercept?.(local) ?? local;
   try {
     const { RedisTransport } = await import("../workers/redis/transport.ts");

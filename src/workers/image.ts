@@ -23,7 +23,7 @@ const decodeBmp = lazy<typeof DecodeBmp>("decode-bmp");
 const decodeIco = lazy<typeof DecodeIco>("decode-ico");
 
 /** With no limit, all images would be decoded together and then all wait for the disk together, while the cores stand idle. */
-const inTurn = atMost(20);
+const inTurn = atMost(24);
 
 function tooManyPixels(limit: number): Problem {
   return new Problem(`more than ${limit / 1e6} megapixels`);

@@ -7,6 +7,8 @@ import { ThreadPool } from "./thread-pool.ts";
 
 /** Past this, the coordinator is the limit and more threads only take memory. */
 const MOST_THREADS = 8;
+/** The first pages come in a burst, but most such crawls then wait on their images, which need the cores. */
+const PATIENCE_WITH_IMAGES_MS = 300;
 
 /** Throws if the site needs a browser and this machine has none. */
 export async function checkBrowser({ pages }: SiteSpec): Promise<void> {
@@ -17,8 +19,8 @@ export class LocalTransport implements Transport {
   readonly closing = new AbortController();
   private readonly pool: ThreadPool;
 
-  constructor(site: SiteSpec, threads = Math.min(availableParallelism(), MOST_THREADS)) {
-    this.pool = new ThreadPool(site, threads);
+  constructor(site: SiteSpec, threads = Math.min(availableParallelism(), MOST_THREADS), hasImages = false) {
+    this.pool = new ThreadPool(site, threads, hasImages ? PATIENCE_WITH_IMAGES_MS : 0);
     setMaxListeners(0, this.closing.signal);
   }
 

@@ -35,9 +35,13 @@ export class ThreadPool implements Transport {
   private readonly most: number;
   private readonly threads: Thread[] = [];
   private readonly timer = setInterval(() => this.look(), LOOK_MS).unref();
+  private readonly patience: number;
+  private crowdedFor = 0;
   private nextId = 0;
 
-  constructor(site: SiteSpec, most: number) {
+  /** It grows once it has been crowded for `patience` milliseconds. */
+  constructor(site: SiteSpec, most: number, patience: number) {
+    this.patience = patience;
     this.site = site;
     this.most = most;
     this.start();
@@ -125,6 +129,7 @@ export class ThreadPool implements Transport {
       else if (id !== 0 && now - thread.lastRead.since > RUNAWAY_MS + MS_A_ROW * Atomics.load(thread.reading, 1))
         this.replace(thread, `its selectors, patterns or expressions ran for more than ${formatDuration(RUNAWAY_MS)}`);
     }
-    if (crowded) this.start();
+    this.crowdedFor = crowded ? this.crowdedFor + LOOK_MS : 0;
+    if (this.crowdedFor > this.patience) this.start();
   }
 }

@@ -62,7 +62,7 @@ export async function saveReports(report: Report, flags: Pick<RunFlags, "stats" 
 
 export async function run(file: string, flags: RunFlags): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var, outputs: flags.outputs, printsByDefault: true });
-  tuneV8({ hasImages: plan.pipeline.some(({ name }) => name === "images") });
+  tuneV8(plan);
   const mode = flags.offline ? "offline" : flags.mode === "retry" ? "refresh" : "use";
   const retry = retryCommand(file, flags, plan.redact);
   let progress: Progress | undefined;
