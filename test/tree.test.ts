@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { compileCss } from "../src/extract/selectors/css.ts";
+import { findAll } from "../src/extract/selectors/match.ts";
 import { parseHtml } from "../src/extract/tree/parse.ts";
 import { compareTrees, markup } from "./support/trees.ts";
 
@@ -21,4 +23,12 @@ test.for([
 
 test.for(["<div>", "<a><table><i>"])("markup nested past the limit is refused: %s", (tag) => {
   expect(() => parseHtml(`${tag}${"<div>".repeat(200_000)}`)).toThrow("more than 4096 deep");
+});
+
+test("a search by name finds just those elements, among many names of a page's own", () => {
+  const names = Array.from({ length: 100 }, (_, index) => `x-${index}`);
+  const { root } = parseHtml(`${names.map((name) => `<${name}></${name}>`).join("")}<p><template><x-3></template>`);
+  const found = (selector) => findAll(compileCss(selector).search, root).map(({ name }) => name);
+  for (const name of names) expect(found(`p, ${name}, x-absent`)).toEqual([name, "p"]);
+  expect(root.tree.between(0, root.tree.end, "x-35").map(({ name }) => name)).toEqual(["x-35"]);
 });

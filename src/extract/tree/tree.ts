@@ -35,7 +35,8 @@ export class Tree {
     this.markup = markup;
     this.isXml = isXml;
     this.rows = new Integers((markup.source.length >> 2) + R.ROW);
-    this.rows.values.fill(0, 0, this.rows.extend(R.ROW) + R.ROW);
+    this.rows.extend(R.ROW);
+    this.rows.values.fill(0, 0, R.ROW);
     this.root = new Element(this, 0, null, "");
     this.objects = [this.root];
   }
