@@ -45,7 +45,7 @@ export type Locale = Omit<DateSettings, "format">;
 /** Browsers look at 1,024 bytes, but start again if they meet a `meta` later in the head. */
 const SNIFFED_BYTES = 65_536;
 const UTF8 = /^utf-8$/i;
-const SNIFFED_AT_ONCE = 32;
+const SNIFFED_FIRST = 64;
 
 function encodingOf({ content, contentType, forcedEncoding }: Body, isJson: boolean): string {
   if (typeof content === "string") return forcedEncoding ?? "utf-8";
@@ -58,8 +58,8 @@ function encodingOf({ content, contentType, forcedEncoding }: Body, isJson: bool
   sniffer.write(content.subarray(0, 3));
   // Left to itself, the sniffer reads on after it has its answer.
   const end = isJson ? 0 : Math.min(content.length, SNIFFED_BYTES);
-  for (let at = 3; at < end && sniffer.resultType >= ResultType.XML_ENCODING; at += SNIFFED_AT_ONCE)
-    sniffer.write(content.subarray(at, at + SNIFFED_AT_ONCE));
+  for (let at = 3, to = SNIFFED_FIRST; at < end && sniffer.resultType >= ResultType.XML_ENCODING; at = to, to *= 2)
+    sniffer.write(content.subarray(at, to));
   if (sniffer.encoding === "replacement") throw new Problem("the page is in an encoding that browsers refuse to read");
   return sniffer.encoding;
 }

@@ -2,7 +2,6 @@ import { messageOf, Problem } from "../values/problem.ts";
 import { toList, type Value } from "../values/value.ts";
 import { isObject, type Match, type Search } from "./selectors/match.ts";
 import { Element } from "./tree/nodes.ts";
-
 import { textContent } from "./tree/text.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

@@ -64,14 +64,14 @@ export function usableUrl(url: URL | null, written: string, notes: Note[]): stri
 
 function hrefOf(match: Element, notes: Note[]): string | undefined {
   const href = match.attribute("href") ?? match.attribute("src") ?? (match.tree.isXml ? textOf(match) : undefined);
+  if (href !== undefined) return href;
   const isControl = /^(form|button|input)$/.test(match.name);
-  if (href === undefined)
-    notes.push({
-      kind: "link",
-      subject: `the element has no href${isControl ? "; to send a form, use submit" : ""}`,
-      example: `<${match.name}>`,
-    });
-  return href;
+  notes.push({
+    kind: "link",
+    subject: `the element has no href${isControl ? "; to send a form, use submit" : ""}`,
+    example: `<${match.name}>`,
+  });
+  return undefined;
 }
 
 /** What a selector's matches point to, once each and without fragments. */

@@ -1,7 +1,6 @@
 // A tree's nodes, as objects.
 import { decodeHTML } from "entities/decode";
 import * as R from "./rows.ts";
-
 import type { Tree } from "./tree.ts";
 
 export type Node = Element | Leaf;

@@ -1,5 +1,4 @@
 import { parseFast } from "./fast-parser.ts";
-
 import { parseStandard } from "./standard-parser.ts";
 import { Tree } from "./tree.ts";
 
