@@ -88,7 +88,7 @@ const builds = await Promise.all([
   // A thread starts sooner from one CommonJS file, with no module loader to set up.
   build({
     ...shared,
-    entryPoints: { thread: "src/workers/thread.ts" },
+    entryPoints: { thread: "src/transports/thread.ts" },
     outExtension: { ".js": ".cjs" },
     format: "cjs",
     define: { "import.meta.url": "__filename" },

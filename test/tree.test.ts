@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileCss } from "../src/extract/selectors/css.ts";
-import { findAll } from "../src/extract/selectors/match.ts";
-import { parseHtml } from "../src/extract/tree/parse.ts";
+import { compileCss } from "../src/document/selectors/css.ts";
+import { findAll } from "../src/document/selectors/match.ts";
+import { parseHtml } from "../src/document/tree/parse.ts";
 import { compareTrees, markup } from "./support/trees.ts";
 
 test("generated markup gets parse5's tree, most of it on the fast path", () => {

@@ -4,7 +4,7 @@ import { safePath } from "../src/stores/safe-path.ts";
 import { readDate } from "../src/values/date.ts";
 import { compileExpression } from "../src/values/expression.ts";
 import { decimalMarkOf, readNumber, readPrice } from "../src/values/number.ts";
-import { Place } from "../src/values/place.ts";
+import { Place } from "../src/schema/place.ts";
 import { compileTemplate, compileUrlTemplate } from "../src/values/template.ts";
 import { urlIdentity } from "../src/values/url.ts";
 

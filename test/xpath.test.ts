@@ -3,11 +3,11 @@ import { DOMParser } from "@xmldom/xmldom";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import xpath from "xpath";
-import { findAll } from "../src/extract/selectors/match.ts";
-import { Element } from "../src/extract/tree/nodes.ts";
-import { parseHtml } from "../src/extract/tree/parse.ts";
-import { parseXml } from "../src/extract/tree/standard-parser.ts";
-import { compileXPath } from "../src/extract/xpath/compile.ts";
+import { findAll } from "../src/document/selectors/match.ts";
+import { Element } from "../src/document/tree/nodes.ts";
+import { parseHtml } from "../src/document/tree/parse.ts";
+import { parseXml } from "../src/document/tree/standard-parser.ts";
+import { compileXPath } from "../src/document/xpath/compile.ts";
 
 const { element } = fc.letrec((tie) => ({
   element: fc

@@ -1,5 +1,5 @@
 import { parseStartUrl } from "../engine/starts.ts";
-import { type Problem, UsageProblem } from "../values/problem.ts";
+import { type Problem, UsageProblem } from "../base/problem.ts";
 
 /** A URL typed on the command line. */
 export function parseAddress(address: string): URL {

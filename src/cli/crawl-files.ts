@@ -1,7 +1,7 @@
 // Finds the crawl files that a list of files and folders stands for.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { UsageProblem } from "../values/problem.ts";
+import { UsageProblem } from "../base/problem.ts";
 
 /** A folder also holds other programs' YAML, which has none of these keys. */
 const CRAWL_KEY = /^\W{0,4}(start|pages|pipeline|extends)["']? *:/m;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { CrawlFileError } from "../plan/diagnostic.ts";
-import { messageOf, Problem, UsageProblem } from "../values/problem.ts";
+import { messageOf, Problem, UsageProblem } from "../base/problem.ts";
 import { DIAGNOSTIC_FORMATS } from "./diagnostics.ts";
 import { buildProgram } from "./program.ts";
 import { Interrupted } from "./signals.ts";

@@ -4,7 +4,7 @@ import type { Link } from "../extract/links.ts";
 import type { Plan } from "../plan/plan.ts";
 import { formatCount, formatSize } from "../values/units.ts";
 import { excerpt, isEmpty, type Item, type Value } from "../values/value.ts";
-import type { PageResult } from "../workers/task.ts";
+import type { PageResult } from "../tasks/task.ts";
 import { oneLine, padEnd, paint, widthOf } from "./terminal.ts";
 
 const [ITEMS_SHOWN, LINKS_SHOWN] = [3, 5];

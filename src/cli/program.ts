@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { version } from "../../package.json";
 import type { Variables } from "../plan/variables.ts";
-import { nearest } from "../values/nearest.ts";
-import { UsageProblem } from "../values/problem.ts";
-import { warmThread } from "../workers/spare-thread.ts";
+import { nearest } from "../base/nearest.ts";
+import { UsageProblem } from "../base/problem.ts";
+import { warmThread } from "../transports/spare-thread.ts";
 import type { RunFlags } from "./commands/run.ts";
 import type { ValidateFlags } from "./commands/validate.ts";
 

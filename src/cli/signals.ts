@@ -1,4 +1,4 @@
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 
 const EXIT_CODES = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 } as const;
 /** A stop that takes longer than this is cut short. The state is safe at any moment. */

@@ -1,8 +1,8 @@
 // A collection. A document's `_id` is made of the run and the item, so writing it again adds nothing.
 import type * as Mongodb from "mongodb";
-import { hex } from "../values/hash.ts";
-import { lazy } from "../values/lazy.ts";
-import { Problem } from "../values/problem.ts";
+import { hex } from "../base/hash.ts";
+import { lazy } from "../base/lazy.ts";
+import { Problem } from "../base/problem.ts";
 import { toList } from "../values/value.ts";
 import { type DatabaseKind, hasKey, type Outgoing } from "./sink.ts";
 

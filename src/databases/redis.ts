@@ -1,6 +1,6 @@
 // A list of JSON objects, as scrapy-redis writes it. A set beside it notes which items the run has pushed.
-import { connectRedis } from "../values/drivers.ts";
-import { Problem } from "../values/problem.ts";
+import { connectRedis } from "../drivers/redis.ts";
+import { Problem } from "../base/problem.ts";
 import type { DatabaseKind, Outgoing } from "./sink.ts";
 
 /** KEYS: the list, the set. ARGV: the run, then an id and its JSON for each item. */

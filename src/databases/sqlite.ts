@@ -2,8 +2,8 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
-import { sqlite as driver } from "../values/drivers.ts";
-import { Problem } from "../values/problem.ts";
+import { sqlite as driver } from "../drivers/sqlite.ts";
+import { Problem } from "../base/problem.ts";
 import { type Columns, type FieldKind, type Item, toText, type Value } from "../values/value.ts";
 import { type DatabaseKind, type DatabaseSettings, hasKey, type Outgoing } from "./sink.ts";
 

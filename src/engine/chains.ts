@@ -2,9 +2,9 @@
 import type { Signs } from "../extract/walls.ts";
 import type { PageFacts } from "../values/expression.ts";
 import { isEmpty, type Item } from "../values/value.ts";
-import type { PageResult } from "../workers/task.ts";
-import type { Database } from "./database.ts";
-import type { Visit } from "./memory.ts";
+import type { PageResult } from "../tasks/task.ts";
+import type { Database } from "../state/database.ts";
+import type { Visit } from "../state/incremental-state.ts";
 
 /** One page of a chain that is merged into one item. */
 export interface Part {

@@ -1,8 +1,8 @@
 // The run's cookie jar. It is kept in the state, so a resumed run goes on in the same session.
 import type * as Tough from "tough-cookie";
-import { lazy } from "../values/lazy.ts";
-import type { BrowserCookie } from "../workers/task.ts";
-import type { Database, Statement } from "./database.ts";
+import { lazy } from "../base/lazy.ts";
+import type { BrowserCookie } from "../tasks/task.ts";
+import type { Database, Statement } from "../state/database.ts";
 
 const tough = lazy<typeof Tough>("tough-cookie");
 const JAR = { looseMode: true, allowSpecialUseDomain: true, rejectPublicSuffixes: true };

@@ -1,13 +1,13 @@
 // Takes one errand through the gate, its turns, its redirects and its retries. Pages, media and robots.txt all come this way.
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterRedirect } from "../http/messages.ts";
-import { MachineProblem } from "../values/problem.ts";
+import { MachineProblem } from "../base/problem.ts";
 import { formatDuration } from "../values/units.ts";
 import { isWebUrl, MAX_REDIRECTS, MAX_URL_LENGTH, type WebRequest } from "../values/url.ts";
-import { type Failure, failure, type Outcome, type Task, type Transport } from "../workers/task.ts";
-import { Envelope, type EnvelopeParts, type Errand } from "./envelope.ts";
+import { type Failure, failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
+import { Envelope, type EnvelopeParts, type Errand } from "./task-builder.ts";
 import { backOff, readRetryAfter } from "./pace.ts";
-import type { Progress } from "./progress.ts";
+import type { Progress } from "../state/progress.ts";
 import { type Rules, rulesFrom } from "./robots.ts";
 import type { Host, Scheduler } from "./scheduler.ts";
 

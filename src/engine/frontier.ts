@@ -1,9 +1,9 @@
 // The pages still to fetch, and the keys of all that were ever queued. SQLite holds them; memory holds a few per host.
 import type { Link } from "../extract/links.ts";
-import { entryOf } from "../values/lazy.ts";
-import type { Database } from "./database.ts";
+import { entryOf } from "../base/lazy.ts";
+import type { Database } from "../state/database.ts";
 import type { Order } from "./options.ts";
-import type { Progress } from "./progress.ts";
+import type { Progress } from "../state/progress.ts";
 
 export interface PageRequest extends Link {
   depth: number;

@@ -2,7 +2,7 @@
 import { version } from "../../package.json";
 import { headerTable } from "../extract/request.ts";
 import { ACCEPT_ENCODING } from "../http/unpack.ts";
-import { withDefaults } from "../values/options.ts";
+import { withDefaults } from "../schema/options.ts";
 import { amountOf } from "../values/units.ts";
 import { enclosingDomains, isHarmlessHeader } from "../values/url.ts";
 import { toList } from "../values/value.ts";

@@ -1,9 +1,9 @@
 // The one way into the frontier: scope, depth and the seen set are checked here.
 import type { Link } from "../extract/links.ts";
-import type { Database } from "./database.ts";
+import type { Database } from "../state/database.ts";
 import { OUTSIDE } from "./fetcher.ts";
 import { type Frontier, fullKey, type PageRequest } from "./frontier.ts";
-import { noFailures, note, type Progress } from "./progress.ts";
+import { noFailures, note, type Progress } from "../state/progress.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Scope } from "./scope.ts";
 

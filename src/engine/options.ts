@@ -1,6 +1,6 @@
 import { fieldNames } from "../extract/field-options.ts";
 import { filterOptions, headersOption, requestOptions } from "../extract/page-options.ts";
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import type { Value } from "../values/value.ts";
 
 export const hostSchema = o.keys({

@@ -1,6 +1,6 @@
 // What a robots.txt allows, by RFC 9309.
 import { readRobots } from "../http/robots-file.ts";
-import { type Failure, failure, type Outcome } from "../workers/task.ts";
+import { type Failure, failure, type Outcome } from "../tasks/task.ts";
 import { MAX_WAIT_MS } from "./pace.ts";
 
 const [KEPT_MS, UNREACHABLE_KEPT_MS] = [86_400_000, 30_000];

@@ -1,6 +1,6 @@
 // Where a crawl may go, and who may be told its secrets.
 import type * as Tldts from "tldts";
-import { lazy } from "../values/lazy.ts";
+import { lazy } from "../base/lazy.ts";
 import { isWithin } from "../values/url.ts";
 
 const tldts = lazy<typeof Tldts>("tldts");

@@ -1,11 +1,11 @@
 // Logs in, and again whenever the session turns out to have ended.
 import type { LoginOptions } from "../extract/page-options.ts";
 import { buildRequest } from "../extract/request.ts";
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import type { WebRequest } from "../values/url.ts";
-import { Bell } from "../values/waiting.ts";
-import { failure } from "../workers/task.ts";
-import type { Errand } from "./envelope.ts";
+import { Bell } from "../base/waiting.ts";
+import { failure } from "../tasks/task.ts";
+import type { Errand } from "./task-builder.ts";
 import type { Fetched, Fetcher } from "./fetcher.ts";
 import type { Host } from "./scheduler.ts";
 

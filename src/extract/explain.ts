@@ -1,17 +1,17 @@
 // Why a field, a row selector or a link found nothing, in words that say what to change.
 import { isTraversal, stringify, type Selector as Token } from "css-what";
-import { nearest } from "../values/nearest.ts";
-import { Place } from "../values/place.ts";
+import { nearest } from "../base/nearest.ts";
+import { Place } from "../schema/place.ts";
 import { excerpt, toList } from "../values/value.ts";
-import type { Document } from "./document.ts";
+import type { Document } from "../document/document.ts";
 import type { Field, FieldOptions } from "./field-options.ts";
 import { compileGather, fieldOptionsOf } from "./fields.ts";
-import { linkedDataIn } from "./json.ts";
-import { compileSearch, languageOf } from "./selectors/compile.ts";
-import { compileElements, parseCss } from "./selectors/css.ts";
-import { findAll, isObject, type Match, textOf } from "./selectors/match.ts";
-import { Element } from "./tree/nodes.ts";
-import { textContent, visibleText } from "./tree/text.ts";
+import { linkedDataIn } from "../document/json.ts";
+import { compileSearch, languageOf } from "../document/selectors/compile.ts";
+import { compileElements, parseCss } from "../document/selectors/css.ts";
+import { findAll, isObject, type Match, textOf } from "../document/selectors/match.ts";
+import { Element } from "../document/tree/nodes.ts";
+import { textContent, visibleText } from "../document/tree/text.ts";
 
 /** The crawl file has been checked, and a cut-short selector that does not compile simply finds nothing. */
 const QUIET = new Place({ locate: () => "", report: () => undefined });

@@ -1,17 +1,17 @@
 // A field's keys, as a chain of steps that each match passes through.
 import { compilePattern, guarded } from "../values/pattern.ts";
-import type { Place } from "../values/place.ts";
-import { Problem } from "../values/problem.ts";
+import type { Place } from "../schema/place.ts";
+import { Problem } from "../base/problem.ts";
 import { excerpt, isEmpty, type Value } from "../values/value.ts";
-import type { Surroundings } from "./document.ts";
+import type { Surroundings } from "../document/document.ts";
 import type { FieldOptions } from "./field-options.ts";
 import { FIELD_TYPES, type TypeSettings } from "./field-types.ts";
-import { parseJson } from "./json.ts";
-import { asOneRow, compileJsonQuery } from "./selectors/jsonpath.ts";
-import { isObject, type Match, textOf } from "./selectors/match.ts";
-import { Element } from "./tree/nodes.ts";
-import { parseHtml } from "./tree/parse.ts";
-import { visibleText } from "./tree/text.ts";
+import { parseJson } from "../document/json.ts";
+import { asOneRow, compileJsonQuery } from "../document/selectors/jsonpath.ts";
+import { isObject, type Match, textOf } from "../document/selectors/match.ts";
+import { Element } from "../document/tree/nodes.ts";
+import { parseHtml } from "../document/tree/parse.ts";
+import { visibleText } from "../document/tree/text.ts";
 
 /** What one field gathers from one row. */
 export class Harvest {

@@ -3,7 +3,7 @@ import { parseSrcset } from "srcset";
 import { type DateSettings, readDate } from "../values/date.ts";
 import { decimalMarkOf, readNumber, readPrice } from "../values/number.ts";
 import { type ScalarKind, toText, type Value } from "../values/value.ts";
-import type { Surroundings } from "./document.ts";
+import type { Surroundings } from "../document/document.ts";
 import type { TYPES } from "./field-options.ts";
 
 export interface TypeSettings extends DateSettings {

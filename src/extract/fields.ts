@@ -1,7 +1,7 @@
 // A table of fields, compiled to a function from a row to an item.
 import { isTimezone } from "../values/date.ts";
 import type { Names } from "../values/names.ts";
-import type { Place } from "../values/place.ts";
+import type { Place } from "../schema/place.ts";
 import { compileValue, isTemplate } from "../values/template.ts";
 import {
   type Columns,
@@ -16,14 +16,14 @@ import {
   type Value,
   withoutHelpers,
 } from "../values/value.ts";
-import type { Locale, Surroundings } from "./document.ts";
+import type { Locale, Surroundings } from "../document/document.ts";
 import type { Field, FieldOptions, Fields } from "./field-options.ts";
 import { compileSteps, Harvest } from "./field-steps.ts";
 import { FIELD_TYPES } from "./field-types.ts";
-import { searchLinkedData } from "./json.ts";
-import { compileSelector, languageOf } from "./selectors/compile.ts";
-import { asOneRow } from "./selectors/jsonpath.ts";
-import type { Match, Search } from "./selectors/match.ts";
+import { searchLinkedData } from "../document/json.ts";
+import { compileSelector, languageOf } from "../document/selectors/compile.ts";
+import { asOneRow } from "../document/selectors/jsonpath.ts";
+import type { Match, Search } from "../document/selectors/match.ts";
 
 export interface Row {
   scope: Match;

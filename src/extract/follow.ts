@@ -1,18 +1,18 @@
 // A page's `follow` entries and its `paginate`, as the links that they give.
-import { compactKey, digest } from "../values/hash.ts";
-import { suggest } from "../values/nearest.ts";
-import type { Place } from "../values/place.ts";
-import { Problem } from "../values/problem.ts";
+import { compactKey, digest } from "../base/hash.ts";
+import { suggest } from "../base/nearest.ts";
+import type { Place } from "../schema/place.ts";
+import { Problem } from "../base/problem.ts";
 import { requestKey, type WebRequest } from "../values/url.ts";
 import { isHelper, type Item, toList } from "../values/value.ts";
-import type { Document, Locale } from "./document.ts";
+import type { Document, Locale } from "../document/document.ts";
 import { compileLinks, type Link } from "./links.ts";
 import type { FollowOptions, PageOptions } from "./page-options.ts";
 import { countUp } from "./request.ts";
 import { compileRows } from "./rows.ts";
-import { type Match, textOf } from "./selectors/match.ts";
-import { type PageShape, paginateOf } from "./site-map.ts";
-import { Element, inside } from "./tree/nodes.ts";
+import { type Match, textOf } from "../document/selectors/match.ts";
+import { type PageShape, paginateOf } from "./page-graph.ts";
+import { Element, inside } from "../document/tree/nodes.ts";
 
 export interface PageType {
   name: string;

@@ -1,13 +1,13 @@
 // Explains what came out empty on a page, for `try` and for a run's summary.
 import { isEmpty, toList } from "../values/value.ts";
-import type { Note } from "./document.ts";
+import type { Note } from "../document/document.ts";
 import { explainEmpty } from "./explain.ts";
 import type { Field } from "./field-options.ts";
 import type { PageType } from "./follow.ts";
 import type { Extracted } from "./page.ts";
 import { compileRows } from "./rows.ts";
-import type { Match } from "./selectors/match.ts";
-import { followsOf, paginateOf } from "./site-map.ts";
+import type { Match } from "../document/selectors/match.ts";
+import { followsOf, paginateOf } from "./page-graph.ts";
 
 /** A hint's subject is `TYPE.FIELD`, or `TYPE each`, `TYPE follow` or `TYPE paginate`. `wanted` is asked before the work is done. */
 export function hintsFor(type: PageType, result: Extracted, wanted: (subject: string) => boolean): Note[] {

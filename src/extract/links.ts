@@ -1,18 +1,18 @@
 // The part that `follow` and `paginate` share: from a row to the requests that it leads to.
 import { compileExpression, holds } from "../values/expression.ts";
 import { compilePattern } from "../values/pattern.ts";
-import type { Place } from "../values/place.ts";
+import type { Place } from "../schema/place.ts";
 import { compileUrlTemplate, compileValue, isTemplate } from "../values/template.ts";
 import { isWebUrl, MAX_URL_LENGTH, type WebRequest, withoutBodyHeaders, withoutFragment } from "../values/url.ts";
 import { excerpt, isEmpty, isTable, type Item, toList, type Value } from "../values/value.ts";
-import type { Document, Locale, Note } from "./document.ts";
+import type { Document, Locale, Note } from "../document/document.ts";
 import { compileFields } from "./fields.ts";
-import { submitForm } from "./form.ts";
+import { submitForm } from "../document/form.ts";
 import type { FollowOptions, RequestOptions } from "./page-options.ts";
 import { buildRequest, checkRequest } from "./request.ts";
-import { compileSearch } from "./selectors/compile.ts";
-import { findAll, type Match, type Search, textOf } from "./selectors/match.ts";
-import { Element } from "./tree/nodes.ts";
+import { compileSearch } from "../document/selectors/compile.ts";
+import { findAll, type Match, type Search, textOf } from "../document/selectors/match.ts";
+import { Element } from "../document/tree/nodes.ts";
 
 export interface Link extends WebRequest {
   /** The target's page type. */

@@ -1,4 +1,4 @@
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import type { Value } from "../values/value.ts";
 import { fieldTable, selectors, sourceOptions } from "./field-options.ts";
 

@@ -1,17 +1,17 @@
 // One page type, compiled to a function from a response to items and links.
 import type { PageFacts } from "../values/expression.ts";
-import { digest } from "../values/hash.ts";
-import { Problem } from "../values/problem.ts";
+import { digest } from "../base/hash.ts";
+import { Problem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
 import type { WebRequest } from "../values/url.ts";
 import { type Item, toList } from "../values/value.ts";
-import { type Body, Document, type Note, type Syntax, syntaxOf } from "./document.ts";
+import { type Body, Document, type Note, type Syntax, syntaxOf } from "../document/document.ts";
 import { compileFields, fieldOptionsOf, type Row } from "./fields.ts";
 import { compileFollow, compilePaginate, type Followed, type PageType, type ReadPage } from "./follow.ts";
 import type { Link } from "./links.ts";
 import { compileRows } from "./rows.ts";
-import { languageOf } from "./selectors/compile.ts";
-import { followsOf, type PageShape } from "./site-map.ts";
+import { languageOf } from "../document/selectors/compile.ts";
+import { followsOf, type PageShape } from "./page-graph.ts";
 
 export const MAX_LINKS = 500_000;
 

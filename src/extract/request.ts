@@ -1,10 +1,10 @@
 // Lays a crawl file's `method`, `headers`, `form` and `json` over a request.
-import type { Place } from "../values/place.ts";
-import { Problem } from "../values/problem.ts";
+import type { Place } from "../schema/place.ts";
+import { Problem } from "../base/problem.ts";
 import { encodeForm, layOver, type WebRequest, withParameters } from "../values/url.ts";
 import { isTable, type Item, toText, type Value } from "../values/value.ts";
-import { FORM_TYPE, formPairs } from "./form.ts";
-import { parseJson } from "./json.ts";
+import { FORM_TYPE, formPairs } from "../document/form.ts";
+import { parseJson } from "../document/json.ts";
 import type { RequestOptions } from "./page-options.ts";
 
 export function checkRequest(options: RequestOptions & { submit?: string }, place: Place): void {

@@ -1,8 +1,8 @@
-import type { Place } from "../values/place.ts";
-import type { Document } from "./document.ts";
+import type { Place } from "../schema/place.ts";
+import type { Document } from "../document/document.ts";
 import { compileGather, fieldOptionsOf } from "./fields.ts";
 import type { RowOptions } from "./page-options.ts";
-import type { Match } from "./selectors/match.ts";
+import type { Match } from "../document/selectors/match.ts";
 
 /** `each`: a field that takes every match and leaves it as it is. */
 export function compileRows(each: RowOptions, place: Place): (page: Document) => Match[] {

@@ -1,17 +1,17 @@
 // A crawl's page types and login, compiled. The same code finds mistakes for `validate` and does the work in a worker.
-import { suggest } from "../values/nearest.ts";
-import { Place } from "../values/place.ts";
+import { suggest } from "../base/nearest.ts";
+import { Place } from "../schema/place.ts";
 import type { WebRequest } from "../values/url.ts";
 import { excerpt } from "../values/value.ts";
-import type { Document, Syntax } from "./document.ts";
+import type { Document, Syntax } from "../document/document.ts";
 import type { PageType } from "./follow.ts";
-import { submitForm } from "./form.ts";
+import { submitForm } from "../document/form.ts";
 import type { LoginOptions, PageOptions } from "./page-options.ts";
 import { compilePage, declaredSyntax, type Extract } from "./page.ts";
-import { compileSearch } from "./selectors/compile.ts";
-import { findAll, textOf } from "./selectors/match.ts";
-import { mapSite, type SiteSpec } from "./site-map.ts";
-import { Element } from "./tree/nodes.ts";
+import { compileSearch } from "../document/selectors/compile.ts";
+import { findAll, textOf } from "../document/selectors/match.ts";
+import { mapSite, type SiteSpec } from "./page-graph.ts";
+import { Element } from "../document/tree/nodes.ts";
 import { asksForPassword } from "./walls.ts";
 
 /** `unsure`: the page shows neither the mark of a session nor a place for a password. */

@@ -1,7 +1,7 @@
 // Tells a page that keeps us out from one that merely has nothing on it.
-import type { Document } from "./document.ts";
-import type { Element } from "./tree/nodes.ts";
-import { visibleText } from "./tree/text.ts";
+import type { Document } from "../document/document.ts";
+import type { Element } from "../document/tree/nodes.ts";
+import { visibleText } from "../document/tree/text.ts";
 
 export interface Signs {
   /** What a wall has, though a site may have it on every page too: a password field, or a captcha's words. */

@@ -1,6 +1,6 @@
 import type * as FastCsv from "fast-csv";
-import { lazy } from "../values/lazy.ts";
-import { Problem } from "../values/problem.ts";
+import { lazy } from "../base/lazy.ts";
+import { Problem } from "../base/problem.ts";
 import { toText, type Value } from "../values/value.ts";
 import { type Format, trailingSpace } from "./format.ts";
 

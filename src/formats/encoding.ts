@@ -1,7 +1,7 @@
 // Text formats in an encoding other than UTF-8.
 import type Iconv from "iconv-lite";
-import { lazy } from "../values/lazy.ts";
-import { Problem } from "../values/problem.ts";
+import { lazy } from "../base/lazy.ts";
+import { Problem } from "../base/problem.ts";
 import { excerpt } from "../values/value.ts";
 import type { Format } from "./format.ts";
 

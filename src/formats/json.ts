@@ -1,4 +1,4 @@
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import { type Format, trailingSpace } from "./format.ts";
 
 function escape(character: string): string {

@@ -1,5 +1,5 @@
 // Python's marshal, with only the type codes for plain data, which every Python 3 reads.
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import type { Value } from "../values/value.ts";
 import { type Bytes, recordFormat } from "./records.ts";
 

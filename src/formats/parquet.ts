@@ -1,6 +1,6 @@
 // Parquet, with the types that the crawl file declares.
 import type { ParquetWriter } from "hyparquet-writer";
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import { excerpt, type FieldKind, type Item, toList, toText, type Value } from "../values/value.ts";
 import type { Format } from "./format.ts";
 

@@ -1,5 +1,5 @@
 // Python's pickle, protocol 2, with only the opcodes for plain data.
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import type { Value } from "../values/value.ts";
 import { type Bytes, recordFormat } from "./records.ts";
 

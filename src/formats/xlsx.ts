@@ -2,8 +2,8 @@
 import { PassThrough } from "node:stream";
 import { escapeUTF8 } from "entities/escape";
 import type * as Yazl from "yazl";
-import { lazy } from "../values/lazy.ts";
-import { Problem } from "../values/problem.ts";
+import { lazy } from "../base/lazy.ts";
+import { Problem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
 import { type FieldKind, toText, type Value } from "../values/value.ts";
 import type { Format } from "./format.ts";

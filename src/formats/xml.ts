@@ -1,6 +1,6 @@
 import type * as XmlBuilder from "xmlbuilder2";
-import { entryOf, lazy } from "../values/lazy.ts";
-import { Problem } from "../values/problem.ts";
+import { entryOf, lazy } from "../base/lazy.ts";
+import { Problem } from "../base/problem.ts";
 import type { Value } from "../values/value.ts";
 import type { Format } from "./format.ts";
 

@@ -3,7 +3,7 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
 import type Ipaddr from "ipaddr.js";
-import { lazy } from "../values/lazy.ts";
+import { lazy } from "../base/lazy.ts";
 import { HttpProblem } from "./messages.ts";
 
 const ipaddr = lazy<typeof Ipaddr>("ipaddr.js");

@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { digest, hex } from "../values/hash.ts";
-import { cannot, ifMissing, MachineProblem } from "../values/problem.ts";
+import { digest, hex } from "../base/hash.ts";
+import { cannot, ifMissing, MachineProblem } from "../base/problem.ts";
 import { urlIdentity, type WebRequest } from "../values/url.ts";
 import { exchange } from "./exchange.ts";
 import { type Head, headerOf, HttpProblem, type HttpRequest, type Reply } from "./messages.ts";

@@ -1,5 +1,5 @@
 // The network's errors, as causes that a user can act on.
-import { codeOf, messageOf } from "../values/problem.ts";
+import { codeOf, messageOf } from "../base/problem.ts";
 import { HttpProblem } from "./messages.ts";
 
 const SILENCES: Record<string, string> = {

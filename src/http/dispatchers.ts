@@ -1,7 +1,7 @@
 // Connection pools, one for each way of reaching a server.
 import { isIP } from "node:net";
 import type * as Undici from "undici";
-import { entryOf, lazy } from "../values/lazy.ts";
+import { entryOf, lazy } from "../base/lazy.ts";
 import { lookupFor } from "./addresses.ts";
 import type { HttpRequest } from "./messages.ts";
 import { noticeResets } from "./resets.ts";

@@ -1,4 +1,4 @@
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import { type WebRequest, withoutBodyHeaders, withoutFragment } from "../values/url.ts";
 
 export interface CacheSettings {

@@ -1,7 +1,7 @@
 // undici takes an HTTP/2 stream that is reset in mid-body for one that has ended well. This makes it an error.
 import { subscribe } from "node:diagnostics_channel";
 import type { ClientHttp2Session } from "node:http2";
-import { once } from "../values/lazy.ts";
+import { once } from "../base/lazy.ts";
 
 function guard(session: ClientHttp2Session): void {
   const request = session.request.bind(session);

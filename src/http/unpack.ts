@@ -1,6 +1,6 @@
 // Undoes a reply's Content-Encoding, as forgivingly as a browser, but never taking half a body for a whole one.
 import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
-import { codeOf } from "../values/problem.ts";
+import { codeOf } from "../base/problem.ts";
 import { formatSize } from "../values/units.ts";
 import { HttpProblem } from "./messages.ts";
 

@@ -4,7 +4,7 @@ import { loadPlan } from "../plan/load.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Report } from "../run/report.ts";
 import { stateFolderOf } from "../run/run.ts";
-import { Series } from "../run/series.ts";
+import { Series } from "../run/batch-runner.ts";
 import type { Item } from "../values/value.ts";
 
 export { CrawlFileError, type Diagnostic } from "../plan/diagnostic.ts";

@@ -1,17 +1,17 @@
 // From data that fits the schema to a plan, reporting whatever makes no sense.
 import { parseStartUrl } from "../engine/starts.ts";
 import { checkTimezone } from "../extract/fields.ts";
-import type { SiteSpec } from "../extract/site-map.ts";
+import type { SiteSpec } from "../extract/page-graph.ts";
 import { compileSite, type Site } from "../extract/site.ts";
-import { digest } from "../values/hash.ts";
+import { digest } from "../base/hash.ts";
 import { checkField } from "../values/names.ts";
-import { withDefaults } from "../values/options.ts";
-import { type Path, Place } from "../values/place.ts";
+import { withDefaults } from "../schema/options.ts";
+import { type Path, Place } from "../schema/place.ts";
 import { planDomains, planHttp, planStarts } from "./plan-crawl.ts";
 import { planPipeline } from "./plan-pipeline.ts";
 import type { Plan } from "./plan.ts";
 import { type CrawlFile, crawlSchema, expectSchema } from "./schema.ts";
-import type { Sheaf } from "./sheaf.ts";
+import type { Sheaf } from "./crawl-file-stack.ts";
 
 function locationsIn(value: unknown, path: Path, sheaf: Sheaf): [string, string][] {
   const inner = typeof value === "object" && value !== null && path.at(-1) !== "map" ? Object.entries(value) : [];

@@ -1,8 +1,8 @@
 // Checks data against the schema, and cuts out what does not fit, so that the rest can still be checked for meaning.
 import fitsSchema from "#fits-schema";
 import type { ErrorObject, ValidateFunction } from "ajv";
-import { lazy } from "../values/lazy.ts";
-import type { Path, Source } from "../values/place.ts";
+import { lazy } from "../base/lazy.ts";
+import type { Path, Source } from "../schema/place.ts";
 import type { Item, Value } from "../values/value.ts";
 import { mistakeOf, pathOf } from "./schema-errors.ts";
 import { schemaAt } from "./schema-nodes.ts";

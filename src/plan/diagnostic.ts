@@ -1,4 +1,4 @@
-import { UsageProblem } from "../values/problem.ts";
+import { UsageProblem } from "../base/problem.ts";
 
 /** One mistake in a crawl file. Lines and columns count from 1; line 0 means that it has no place in a file. */
 export interface Diagnostic {

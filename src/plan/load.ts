@@ -1,6 +1,6 @@
 // A crawl file, or the same as an object, to a plan or to all of its mistakes.
 import { parse } from "node:path";
-import { nearest } from "../values/nearest.ts";
+import { nearest } from "../base/nearest.ts";
 import { isTable, type Item } from "../values/value.ts";
 import { compilePlan } from "./compile.ts";
 import { conform } from "./conform.ts";
@@ -8,7 +8,7 @@ import { CrawlFileError, type Diagnostic, unplaced } from "./diagnostic.ts";
 import type { Plan } from "./plan.ts";
 import type { CrawlFile } from "./schema.ts";
 import { findSecrets, maskNamedValues, redactor } from "./secrets.ts";
-import { Sheaf } from "./sheaf.ts";
+import { Sheaf } from "./crawl-file-stack.ts";
 import { expand, fillVariables, type Use, type Variables } from "./variables.ts";
 
 export interface LoadSettings {

@@ -5,8 +5,8 @@ import type { HostOptions, HttpOptions, StartOptions } from "../engine/options.t
 import { expandRanges, parseStartUrl, type Start } from "../engine/starts.ts";
 import { compileUrlFilter } from "../extract/links.ts";
 import { checkRequest } from "../extract/request.ts";
-import { suggest } from "../values/nearest.ts";
-import type { Place } from "../values/place.ts";
+import { suggest } from "../base/nearest.ts";
+import type { Place } from "../schema/place.ts";
 import { amountOf } from "../values/units.ts";
 import type { CrawlFile } from "./schema.ts";
 

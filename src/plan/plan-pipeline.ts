@@ -1,14 +1,14 @@
 // Compiles the pipeline, following which fields each page type's items have at each stage.
 import type { FieldOptions } from "../extract/field-options.ts";
 import { columnsOf, fieldOptionsOf } from "../extract/fields.ts";
-import { followsOf } from "../extract/site-map.ts";
+import { followsOf } from "../extract/page-graph.ts";
 import type { Site } from "../extract/site.ts";
 import { type StageName, STAGES } from "../stages/index.ts";
 import type { Planning, StageDefinition } from "../stages/stage.ts";
 import { compileExpression } from "../values/expression.ts";
 import type { Names } from "../values/names.ts";
-import { suggest } from "../values/nearest.ts";
-import type { Place } from "../values/place.ts";
+import { suggest } from "../base/nearest.ts";
+import type { Place } from "../schema/place.ts";
 import { type Columns, isHelper, mergeColumns, toList } from "../values/value.ts";
 import type { PlannedStage } from "./plan.ts";
 import type { StageEntry } from "./schema.ts";

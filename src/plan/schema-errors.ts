@@ -1,7 +1,7 @@
 // ajv's errors, in a user's words.
 import type { ErrorObject } from "ajv";
-import { nearest, suggest } from "../values/nearest.ts";
-import type { Mistake, Path } from "../values/place.ts";
+import { nearest, suggest } from "../base/nearest.ts";
+import type { Mistake, Path } from "../schema/place.ts";
 import { excerpt, isTable, type Item, toList, type Value } from "../values/value.ts";
 import { schemaAt, type SchemaNode } from "./schema-nodes.ts";
 

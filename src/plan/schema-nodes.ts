@@ -1,5 +1,5 @@
 // Finds the part of the schema that describes a value.
-import type { Path } from "../values/place.ts";
+import type { Path } from "../schema/place.ts";
 import type { Value } from "../values/value.ts";
 import { crawlSchema } from "./schema.ts";
 

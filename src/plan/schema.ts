@@ -3,7 +3,7 @@ import { domainsSchema, hostSchema, httpSchema, limitsSchema, orderSchema, start
 import { fieldSchema, localeOptions } from "../extract/field-options.ts";
 import { loginSchema, pageSchema } from "../extract/page-options.ts";
 import { type StageName, STAGES } from "../stages/index.ts";
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 
 type StageSchemas = { [Name in StageName]: (typeof STAGES)[Name]["schema"] };
 

@@ -1,5 +1,5 @@
 // Finds a crawl's secrets, so that no log, report or recording shows them.
-import type { Path } from "../values/place.ts";
+import type { Path } from "../schema/place.ts";
 import { encodeForm, isHarmlessHeader, maskPasswords } from "../values/url.ts";
 import { type Item, toText, type Value } from "../values/value.ts";
 import type { Use } from "./variables.ts";

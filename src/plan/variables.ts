@@ -1,5 +1,5 @@
 // `${NAME}` and `${NAME:-default}`.
-import type { Path } from "../values/place.ts";
+import type { Path } from "../schema/place.ts";
 import { isTable, toList, type Value } from "../values/value.ts";
 import { schemaAt } from "./schema-nodes.ts";
 

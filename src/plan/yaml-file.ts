@@ -15,8 +15,8 @@ import {
   visit,
   type YAMLError,
 } from "yaml";
-import type { Path } from "../values/place.ts";
-import { cannot, messageOf } from "../values/problem.ts";
+import type { Path } from "../schema/place.ts";
+import { cannot, messageOf } from "../base/problem.ts";
 import { formatCount, formatSize } from "../values/units.ts";
 import type { Value } from "../values/value.ts";
 import { CrawlFileError, type Diagnostic, unplaced } from "./diagnostic.ts";

@@ -1,5 +1,5 @@
 // Whether a run that has reached its end went well.
-import type { Progress } from "../engine/progress.ts";
+import type { Progress } from "../state/progress.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Tally, totalOf } from "../values/tally.ts";
 import { amountOf, formatCount, formatShare } from "../values/units.ts";

@@ -1,5 +1,5 @@
 // Gathers a run's figures from its parts.
-import type { Progress } from "../engine/progress.ts";
+import type { Progress } from "../state/progress.ts";
 import type { Plan } from "../plan/plan.ts";
 import { isHelper } from "../values/value.ts";
 import type { Pipeline } from "./pipeline.ts";

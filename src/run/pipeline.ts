@@ -5,8 +5,8 @@ import type { PlannedStage } from "../plan/plan.ts";
 import type { StageFigures } from "../stages/figures.ts";
 import type { Row, RunContext, Stage, StageContext } from "../stages/stage.ts";
 import { holds } from "../values/expression.ts";
-import { entryOf } from "../values/lazy.ts";
-import { PlacedProblem } from "../values/place.ts";
+import { entryOf } from "../base/lazy.ts";
+import { PlacedProblem } from "../schema/place.ts";
 import { tally } from "../values/tally.ts";
 import { isEmpty, type Item, withoutHelpers } from "../values/value.ts";
 

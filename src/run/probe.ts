@@ -1,11 +1,11 @@
 // Fetches single pages as a run would, with its login, robots.txt and guards, and keeps nothing.
 import { join } from "node:path";
 import { Crawler } from "../engine/crawler.ts";
-import { Database } from "../engine/database.ts";
-import { Memory } from "../engine/memory.ts";
-import { newProgress } from "../engine/progress.ts";
+import { Database } from "../state/database.ts";
+import { Memory } from "../state/incremental-state.ts";
+import { newProgress } from "../state/progress.ts";
 import type { Plan } from "../plan/plan.ts";
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import { inTemporaryFolder } from "./temporary.ts";
 import { openTransport } from "./transport.ts";
 

@@ -1,12 +1,12 @@
 // Gives a run's partial files their real names. It survives a kill: the state notes that they are whole before any is moved.
 import { rm, stat } from "node:fs/promises";
-import type { Database } from "../engine/database.ts";
+import type { Database } from "../state/database.ts";
 import { type OutputFile, targetOf } from "../stages/export/ledger.ts";
 import { sync } from "../stores/disk.ts";
 import { openStore } from "../stores/open.ts";
 import { sameStamp } from "../stores/store.ts";
-import { cannot, ifMissing, Problem } from "../values/problem.ts";
-import type { RunRecord } from "./record.ts";
+import { cannot, ifMissing, Problem } from "../base/problem.ts";
+import type { RunRecord } from "./run-state.ts";
 
 async function forEachFile(
   files: OutputFile[],

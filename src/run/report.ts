@@ -2,7 +2,7 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { StageFigures } from "../stages/figures.ts";
-import { Problem } from "../values/problem.ts";
+import { Problem } from "../base/problem.ts";
 import type { Tally } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
 

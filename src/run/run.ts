@@ -1,20 +1,20 @@
 // A run's life in one process, from finding its state to publishing its files.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Database } from "../engine/database.ts";
+import { Database } from "../state/database.ts";
 import type { Plan } from "../plan/plan.ts";
 import { ReaderLeft } from "../stages/export.ts";
 import { targetOf } from "../stages/export/ledger.ts";
 import { Verdict } from "../stages/stage.ts";
-import { messageOf, Problem } from "../values/problem.ts";
+import { messageOf, Problem } from "../base/problem.ts";
 import type { Tally } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
-import type { Transport } from "../workers/task.ts";
+import type { Transport } from "../tasks/task.ts";
 import { unmetExpectations } from "./expectations.ts";
 import { extendTimeline, gatherFigures } from "./figures.ts";
-import { Pass, type PassSettings } from "./pass.ts";
+import { Pass, type PassSettings } from "./run-attempt.ts";
 import { markEnded, moveFiles, prepareFiles } from "./publish.ts";
-import { chooseRun, lastRecord, type OpenedRun, type RunRecord } from "./record.ts";
+import { chooseRun, lastRecord, type OpenedRun, type RunRecord } from "./run-state.ts";
 import { redactReport, type Report, REPORT_FORMAT, RunFailed, saveStatus } from "./report.ts";
 import { temporaryFolder } from "./temporary.ts";
 import { openTransport, type TransportSettings } from "./transport.ts";

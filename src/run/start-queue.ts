@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { parseStartUrl, type Start } from "../engine/starts.ts";
-import { parseJson } from "../extract/json.ts";
-import { Problem } from "../values/problem.ts";
+import { parseJson } from "../document/json.ts";
+import { Problem } from "../base/problem.ts";
 import { isWithin } from "../values/url.ts";
 import { isTable, type Item, toText } from "../values/value.ts";
 

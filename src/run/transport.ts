@@ -1,10 +1,10 @@
 // Chooses where a run's tasks are done.
-import { ownerOf } from "../engine/database.ts";
+import { ownerOf } from "../state/database.ts";
 import type { Plan } from "../plan/plan.ts";
-import { UsageProblem } from "../values/problem.ts";
-import { checkBrowser, LocalTransport } from "../workers/local.ts";
-import type { Transport } from "../workers/task.ts";
-import type { PassSettings } from "./pass.ts";
+import { UsageProblem } from "../base/problem.ts";
+import { checkBrowser, LocalTransport } from "../transports/local.ts";
+import type { Transport } from "../tasks/task.ts";
+import type { PassSettings } from "./run-attempt.ts";
 
 export const DEFAULT_TASKS = 64;
 
@@ -30,7 +30,7 @@ export async function openTransport(
   const local = new LocalTransport(site, settings.threads, hasImages);
   if (url === undefined) return settings.intercept?.(local) ?? local;
   try {
-    const { RedisTransport } = await import("../workers/redis/transport.ts");
+    const { RedisTransport } = await import("../transports/redis/transport.ts");
     return await RedisTransport.connect(site, local, {
       url,
       tasks,

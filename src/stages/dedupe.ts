@@ -1,6 +1,6 @@
-import { compactKey, digest } from "../values/hash.ts";
+import { compactKey, digest } from "../base/hash.ts";
 import { checkField } from "../values/names.ts";
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import { isEmpty, isHelper, toList } from "../values/value.ts";
 import { defineStage, eachRow } from "./stage.ts";
 

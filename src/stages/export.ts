@@ -1,6 +1,6 @@
 import type { Outgoing, Sink } from "../databases/sink.ts";
 import { checkField } from "../values/names.ts";
-import { cannot, codeOf, Problem } from "../values/problem.ts";
+import { cannot, codeOf, Problem } from "../base/problem.ts";
 import { tally } from "../values/tally.ts";
 import { type Columns, isHelper, type Item } from "../values/value.ts";
 import { planDestination } from "./export/destination.ts";

@@ -1,5 +1,5 @@
 import { compileExpression, holds } from "../values/expression.ts";
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import { defineStage, eachRow } from "./stage.ts";
 
 const schema = o.filledText({

@@ -1,4 +1,4 @@
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import { planMedia } from "./media/media.ts";
 import { mediaOptions } from "./media/options.ts";
 import { defineStage } from "./stage.ts";

@@ -1,7 +1,7 @@
-import type { Note } from "../extract/document.ts";
+import type { Note } from "../document/document.ts";
 import { computedField, fieldNames, type FieldOptions } from "../extract/field-options.ts";
 import { compileField, kindOfField } from "../extract/fields.ts";
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import { tally } from "../values/tally.ts";
 import { isTemplate } from "../values/template.ts";
 import { isTable, type Value } from "../values/value.ts";

@@ -1,17 +1,17 @@
 // What a stage is, and all that it can reach of the plan and of the run.
 import type { Writable } from "node:stream";
-import type { Drafts } from "../engine/drafts.ts";
-import type { Errand } from "../engine/envelope.ts";
-import type { MediaIndex } from "../engine/media-index.ts";
-import type { Memory } from "../engine/memory.ts";
-import type { Locale } from "../extract/document.ts";
+import type { Drafts } from "../state/provisional-rows.ts";
+import type { Errand } from "../engine/task-builder.ts";
+import type { MediaIndex } from "../state/media-index.ts";
+import type { Memory } from "../state/incremental-state.ts";
+import type { Locale } from "../document/document.ts";
 import type { PageFacts } from "../values/expression.ts";
 import type { Names } from "../values/names.ts";
-import type { Static, TSchema } from "../values/options.ts";
-import type { Place } from "../values/place.ts";
-import { Problem } from "../values/problem.ts";
+import type { Static, TSchema } from "../schema/options.ts";
+import type { Place } from "../schema/place.ts";
+import { Problem } from "../base/problem.ts";
 import type { Columns, FieldKind, Item } from "../values/value.ts";
-import type { Outcome } from "../workers/task.ts";
+import type { Outcome } from "../tasks/task.ts";
 import type { Ledger } from "./export/ledger.ts";
 import type { StageFigures } from "./figures.ts";
 

@@ -1,5 +1,5 @@
 import { checkField } from "../values/names.ts";
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import { isEmpty, isTable, type Item, toList, type Value } from "../values/value.ts";
 import { defineStage, eachRow } from "./stage.ts";
 

@@ -1,6 +1,6 @@
 // Carries rows to a user's generator as plain items, and its items back as rows.
 import { isTable, type Item } from "../values/value.ts";
-import { Bell, unlessAborted } from "../values/waiting.ts";
+import { Bell, unlessAborted } from "../base/waiting.ts";
 import type { Row, StageContext } from "./stage.ts";
 import type { ModuleStage } from "./use-module.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import * as o from "../values/options.ts";
-import { messageOf, Problem } from "../values/problem.ts";
+import * as o from "../schema/options.ts";
+import { messageOf, Problem } from "../base/problem.ts";
 import type { Item } from "../values/value.ts";
 import { defineStage } from "./stage.ts";
 import { Bridge } from "./use-bridge.ts";

@@ -1,8 +1,8 @@
 import type * as AjvModule from "ajv";
-import { lazy } from "../values/lazy.ts";
+import { lazy } from "../base/lazy.ts";
 import { checkField } from "../values/names.ts";
-import * as o from "../values/options.ts";
-import { messageOf, Problem } from "../values/problem.ts";
+import * as o from "../schema/options.ts";
+import { messageOf, Problem } from "../base/problem.ts";
 import { isEmpty, type Item, toList, withoutHelpers } from "../values/value.ts";
 import { defineStage, eachRow, Verdict } from "./stage.ts";
 

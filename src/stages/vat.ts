@@ -1,7 +1,7 @@
 import Big from "big.js";
 import { checkField } from "../values/names.ts";
 import { decimalMarkOf, readPrice } from "../values/number.ts";
-import * as o from "../values/options.ts";
+import * as o from "../schema/options.ts";
 import { compileTemplate } from "../values/template.ts";
 import { toText } from "../values/value.ts";
 import { defineStage, eachRow } from "./stage.ts";

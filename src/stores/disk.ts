@@ -13,7 +13,7 @@ import {
 import { access, mkdir, open, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { ifMissing } from "../values/problem.ts";
+import { ifMissing } from "../base/problem.ts";
 import type { Store } from "./store.ts";
 
 const syncData = promisify(fdatasync);

@@ -1,7 +1,7 @@
 // Google Cloud Storage, through the official client, with its usual credentials.
 import { rm } from "node:fs/promises";
-import { importOptional, once } from "../values/lazy.ts";
-import { codeOf } from "../values/problem.ts";
+import { importOptional, once } from "../base/lazy.ts";
+import { codeOf } from "../base/problem.ts";
 import { contentTypeOf } from "./content-type.ts";
 import { probe, type Store } from "./store.ts";
 

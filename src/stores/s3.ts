@@ -1,7 +1,7 @@
 // S3, or any service that speaks its protocol, with the AWS SDK's usual credentials and settings.
 import { open, rm } from "node:fs/promises";
 import { type CompletedPart, S3 } from "@aws-sdk/client-s3";
-import { once } from "../values/lazy.ts";
+import { once } from "../base/lazy.ts";
 import { contentTypeOf } from "./content-type.ts";
 import { probe, type Store } from "./store.ts";
 

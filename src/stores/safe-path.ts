@@ -1,6 +1,6 @@
 // Makes scraped text a file name that is valid on Linux, macOS and Windows, and that stays in its folder.
 import sanitize from "sanitize-filename";
-import { hex } from "../values/hash.ts";
+import { hex } from "../base/hash.ts";
 
 /** File systems allow 255; this leaves room for a hash or two and an ending. */
 const MAX_NAME_BYTES = 200;

@@ -1,6 +1,6 @@
 import type * as Chrono from "chrono-node";
 import type * as Luxon from "luxon";
-import { entryOf, lazy } from "./lazy.ts";
+import { entryOf, lazy } from "../base/lazy.ts";
 import { asciiDigits } from "./number.ts";
 
 const luxon = lazy<typeof Luxon>("luxon");

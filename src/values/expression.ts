@@ -1,10 +1,10 @@
 import type jsonataType from "jsonata";
-import { lazy } from "./lazy.ts";
+import { lazy } from "../base/lazy.ts";
 import { BUILT_INS, checkReads, findReads, type Names } from "./names.ts";
 import { applyNullRules, NULL_HELPERS, type SyntaxNode } from "./null-rules.ts";
 import { guarded, RUNAWAY_MS } from "./pattern.ts";
-import type { Place } from "./place.ts";
-import { messageOf, Problem } from "./problem.ts";
+import type { Place } from "../schema/place.ts";
+import { messageOf, Problem } from "../base/problem.ts";
 import type { Item, Value } from "./value.ts";
 
 const jsonata = lazy<typeof jsonataType>("jsonata");

@@ -1,7 +1,7 @@
 // Checks that an expression reads only fields, variables and functions that exist.
-import { nearest, suggest } from "./nearest.ts";
+import { nearest, suggest } from "../base/nearest.ts";
 import { isNode, type SyntaxNode } from "./null-rules.ts";
-import type { Place } from "./place.ts";
+import type { Place } from "../schema/place.ts";
 
 /** What an expression may read. `fields` is absent where they cannot be known. */
 export interface Names {

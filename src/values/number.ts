@@ -1,4 +1,4 @@
-import { entryOf, once } from "./lazy.ts";
+import { entryOf, once } from "../base/lazy.ts";
 
 export type DecimalMark = "." | ",";
 

@@ -1,8 +1,8 @@
 import { createContext, Script } from "node:vm";
 import { isMainThread } from "node:worker_threads";
-import { once } from "./lazy.ts";
-import { PlacedProblem } from "./place.ts";
-import { codeOf, messageOf, Problem } from "./problem.ts";
+import { once } from "../base/lazy.ts";
+import { PlacedProblem } from "../schema/place.ts";
+import { codeOf, messageOf, Problem } from "../base/problem.ts";
 import { formatDuration } from "./units.ts";
 
 /** How long the patterns, selectors and expressions of one page or item may run. */

@@ -1,6 +1,6 @@
 import { compileExpression, type Evaluate, isExpression } from "./expression.ts";
 import type { Names } from "./names.ts";
-import type { Place } from "./place.ts";
+import type { Place } from "../schema/place.ts";
 import { isEmpty, type Item, toList, toText, type Value } from "./value.ts";
 
 /** A template taken apart: `literals` has one more member than `parts`, and they alternate. */

@@ -1,6 +1,6 @@
 import "@exodus/bytes/encoding.js";
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
-import { compactKey, digest } from "./hash.ts";
+import { compactKey, digest } from "../base/hash.ts";
 
 export const MAX_URL_LENGTH = 16_384;
 export const MAX_REDIRECTS = 20;

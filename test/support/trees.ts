@@ -1,10 +1,10 @@
 // Compares our trees with parse5's, as text.
 import fc from "fast-check";
 import { parse } from "parse5";
-import { parseFast } from "../../src/extract/tree/fast-parser.ts";
-import { Element } from "../../src/extract/tree/nodes.ts";
-import { parseStandard } from "../../src/extract/tree/standard-parser.ts";
-import { Tree } from "../../src/extract/tree/tree.ts";
+import { parseFast } from "../../src/document/tree/fast-parser.ts";
+import { Element } from "../../src/document/tree/nodes.ts";
+import { parseStandard } from "../../src/document/tree/standard-parser.ts";
+import { Tree } from "../../src/document/tree/tree.ts";
 
 const lower = (name) => name.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase());
 

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync } from "node:fs";
 import { once } from "node:events";
 import { join } from "node:path";
-import { cannot } from "../../values/problem.ts";
+import { cannot } from "../../base/problem.ts";
 import { serveDemo } from "../demo/server.ts";
 import { stopSignal } from "../signals.ts";
 import { paint, say } from "../terminal.ts";

@@ -1,15 +1,15 @@
 // `init`: fetches a page and prints a crawl file for it.
 import { pageRequestFor } from "../../engine/starts.ts";
-import { decode, Document, syntaxOf } from "../../extract/document.ts";
+import { decode, Document, syntaxOf } from "../../document/document.ts";
 import { describeWall, signsOn } from "../../extract/walls.ts";
 import { listStored } from "../../http/cache.ts";
 import { headerOf } from "../../http/messages.ts";
 import { loadPlan } from "../../plan/load.ts";
 import { withProbe } from "../../run/probe.ts";
-import { Problem } from "../../values/problem.ts";
+import { Problem } from "../../base/problem.ts";
 import { parseAddress } from "../address.ts";
-import { writeCrawlFile } from "../init/crawl-file.ts";
-import { guess } from "../init/guess.ts";
+import { writeCrawlFile } from "../../infer/crawl-file.ts";
+import { guess } from "../../infer/guess.ts";
 import { print, say } from "../terminal.ts";
 
 async function fetchDocument(url: URL): Promise<Document> {

@@ -2,7 +2,7 @@ import { check } from "../../plan/load.ts";
 import { CrawlFileError } from "../../plan/diagnostic.ts";
 import { readStatus } from "../../run/report.ts";
 import { stateFolderOf } from "../../run/run.ts";
-import { UsageProblem } from "../../values/problem.ts";
+import { UsageProblem } from "../../base/problem.ts";
 import { totalOf } from "../../values/tally.ts";
 import { formatCount } from "../../values/units.ts";
 import { summary } from "../summary.ts";

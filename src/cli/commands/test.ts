@@ -1,9 +1,9 @@
 // `test` and `test --record`.
 import type { Variables } from "../../plan/variables.ts";
-import { type ItemsByPage, readRecording, recordingFolderOf, saveRecording } from "../../run/recording.ts";
-import { record, replay } from "../../run/rehearsal.ts";
+import { type ItemsByPage, readRecording, recordingFolderOf, saveRecording } from "../../recording/recording.ts";
+import { record, replay } from "../../recording/recording-run.ts";
 import type { Report } from "../../run/report.ts";
-import { Problem, UsageProblem } from "../../values/problem.ts";
+import { Problem, UsageProblem } from "../../base/problem.ts";
 import { formatCount } from "../../values/units.ts";
 import { excerpt, type Item, type Value } from "../../values/value.ts";
 import { check } from "../../plan/load.ts";

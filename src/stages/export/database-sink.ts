@@ -2,12 +2,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type DatabaseKind, type DatabaseSettings, hasKey, type Outgoing, type Sink } from "../../databases/sink.ts";
-import { ownerOf } from "../../engine/database.ts";
+import { ownerOf } from "../../state/database.ts";
 import { backOff } from "../../engine/pace.ts";
-import { digest } from "../../values/hash.ts";
-import { messageOf } from "../../values/problem.ts";
+import { digest } from "../../base/hash.ts";
+import { messageOf } from "../../base/problem.ts";
 import { tally } from "../../values/tally.ts";
-import { unlessAborted } from "../../values/waiting.ts";
+import { unlessAborted } from "../../base/waiting.ts";
 import type { StageContext } from "../stage.ts";
 
 const RETRIES = 3;

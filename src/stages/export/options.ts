@@ -1,6 +1,6 @@
 import { DATABASES } from "../../databases/index.ts";
 import { FORMATS } from "../../formats/index.ts";
-import * as o from "../../values/options.ts";
+import * as o from "../../schema/options.ts";
 
 const endings = [...Object.values(FORMATS), ...Object.values(DATABASES)].flatMap((kind) => kind.endings ?? []);
 const schemes = Object.values(DATABASES).flatMap((kind) => kind.schemes ?? []);

@@ -1,4 +1,4 @@
-import { Bell } from "../../values/waiting.ts";
+import { Bell } from "../../base/waiting.ts";
 
 /** Works on up to `window` members at once, and gives the results in their order, each as soon as it can. */
 export async function* inOrder<T, R>(

@@ -4,20 +4,20 @@ import { join, relative, resolve } from "node:path";
 import { unescape as unescapeBytes } from "node:querystring";
 import { BUCKET_SCHEMES, openStore, schemeOf } from "../../stores/open.ts";
 import { safeName, safePath } from "../../stores/safe-path.ts";
-import { digest, hex } from "../../values/hash.ts";
+import { digest, hex } from "../../base/hash.ts";
 import { checkField } from "../../values/names.ts";
-import { PlacedProblem } from "../../values/place.ts";
-import { cannot } from "../../values/problem.ts";
+import { PlacedProblem } from "../../schema/place.ts";
+import { cannot } from "../../base/problem.ts";
 import { tally } from "../../values/tally.ts";
 import { evaluateParts, parseTemplate } from "../../values/template.ts";
 import { amountOf } from "../../values/units.ts";
 import { withoutFragment } from "../../values/url.ts";
 import { type Item, toList, toText } from "../../values/value.ts";
-import { atMost, unlessAborted } from "../../values/waiting.ts";
-import type { ImageJob } from "../../workers/task.ts";
+import { atMost, unlessAborted } from "../../base/waiting.ts";
+import type { ImageJob } from "../../tasks/task.ts";
 import type { OpenStage, Planning, Row, StageContext } from "../stage.ts";
 import { inOrder } from "./in-order.ts";
-import { type Kept, Shelf, thumbPath, type Wish } from "./shelf.ts";
+import { type Kept, Shelf, thumbPath, type Wish } from "./media-store.ts";
 
 interface MediaPlan {
   store: string;

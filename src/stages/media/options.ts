@@ -1,5 +1,5 @@
 import { BUCKET_SCHEMES } from "../../stores/open.ts";
-import * as o from "../../values/options.ts";
+import * as o from "../../schema/options.ts";
 
 export const mediaOptions = (noun: "image" | "file") => ({
   store: o.filledText({

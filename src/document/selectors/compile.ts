@@ -1,0 +1,34 @@
+import type { Place } from "../../schema/place.ts";
+import { compileXPath } from "../xpath/compile.ts";
+import { compileCss } from "./css.ts";
+import { compileJsonPath } from "./jsonpath.ts";
+import type { Search, Selector } from "./match.ts";
+
+const NOTHING: Selector = { search: () => false, language: "css", forMachines: false };
+
+export function languageOf(source: string): Selector["language"] {
+  if (/^\s*(\/|\.\.?(\/|\s*$)|@|\(|xpath=|[a-z][a-z-]*\()/.test(source)) return "xpath";
+  return source.trimStart().startsWith("$") ? "jsonpath" : "css";
+}
+
+export function compileSelector(source: string, place: Place): Selector {
+  const compilers = {
+    css: (): Selector => compileCss(source),
+    xpath: (): Selector => compileXPath(source.trim().replace(/^xpath=/, "")),
+    jsonpath: (): Selector => compileJsonPath(source.trim()),
+  };
+  return place.attempt(compilers[languageOf(source)], NOTHING);
+}
+
+/** A selector, or a list of which the first that matches anything wins. */
+export function compileSearch(select: string | string[], place: Place): Search {
+  const selectors = place.members(select).map(([source, at]) => compileSelector(source, at));
+  return (scope, visit) => {
+    let matched = false;
+    for (const { search } of selectors) {
+      const stopped = search(scope, (match) => match !== null && (matched = true) && visit(match));
+      if (matched) return stopped;
+    }
+    return false;
+  };
+}

@@ -1,0 +1,118 @@
+// Dresses a request for one hop: the headers, cookies, credentials and proxy that its host may have.
+import { getProxyForUrl } from "proxy-from-env";
+import type { CacheSettings, HttpRequest } from "../http/messages.ts";
+import { enclosingDomains, type WebRequest } from "../values/url.ts";
+import type { Job, Task } from "../tasks/task.ts";
+import type { Cookies } from "./cookies.ts";
+import { cookiePairs, harmlessOnly } from "./host-settings.ts";
+import type { Rules } from "./robots.ts";
+import type { Host } from "./scheduler.ts";
+import type { Scope } from "./scope.ts";
+
+/** Something to fetch, through all of its redirects and retries. */
+export interface Errand {
+  request: WebRequest;
+  job: Job;
+  referer?: string | undefined;
+  isStart?: boolean | undefined;
+  renders?: boolean;
+  maxSize?: number | undefined;
+  /** A stored reply will not do. */
+  needsFresh?: boolean;
+}
+
+export interface EnvelopeParts {
+  scope: Scope;
+  cookies: Cookies;
+  cache: CacheSettings | undefined;
+  redact: (text: string) => string;
+}
+
+const PAGE_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
+const MOST_BROWSER_HOSTS = 1000;
+const hasProxyVariable = (): boolean => Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name));
+
+/** Scraped text cannot end a header, and what is not ASCII goes as UTF-8. */
+function headerText(value: string): string {
+  return /[^ -~]/.test(value) ? Buffer.from(value.replaceAll(/\p{Cc}+/gu, " ").trim()).toString("latin1") : value;
+}
+
+export class Envelope {
+  private readonly parts: EnvelopeParts;
+  private readonly asksEnvironment = hasProxyVariable();
+  private turn = 0;
+
+  constructor(parts: EnvelopeParts) {
+    this.parts = parts;
+  }
+
+  taskFor(errand: Errand, request: WebRequest, url: URL, { settings }: Host, rules: Rules | undefined): Task {
+    const { scope, cookies, cache } = this.parts;
+    const own = request.headers && (scope.trusts(url.hostname) ? request.headers : harmlessOnly(request.headers));
+    const authorization = scope.authorizationFor(url);
+    const headers: Record<string, string> = { accept: errand.job.kind === "page" ? PAGE_ACCEPT : "*/*" };
+    if (errand.referer !== undefined) headers.referer = this.refererFor(errand.referer, url);
+    if (authorization !== undefined) headers.authorization = authorization;
+    Object.assign(headers, settings.headers, own);
+    if (errand.job.kind === "file") headers["accept-encoding"] = "identity";
+    for (const name in headers) headers[name] = headerText(headers[name] ?? "");
+    const given =
+      headers.cookie === undefined ? settings.cookies : [...settings.cookies, ...cookiePairs(headers.cookie)];
+    // The jar's cookies are bytes as they came, and go back as they are.
+    const cookie = cookies.header(
+      url.href,
+      given.map(([name, value]) => [headerText(name), headerText(value)]),
+    );
+    if (cookie) headers.cookie = cookie;
+    const http: HttpRequest = {
+      url: url.href,
+      method: request.method,
+      body: request.body,
+      headers,
+      timeout: settings.timeout,
+      maxSize: errand.maxSize ?? settings.maxSize,
+      verifyTls: settings.verifyTls,
+      allowPrivate: scope.named.has(url.hostname),
+      proxy: settings.proxies
+        ? settings.proxies[this.turn++ % settings.proxies.length]
+        : (this.asksEnvironment && getProxyForUrl(url.href)) || undefined,
+      cache: cache?.mode === "use" && errand.needsFresh ? { ...cache, mode: "refresh" } : cache,
+    };
+    const { job } = errand;
+    if (job.kind === "login")
+      return { request: { ...http, cache: undefined }, job: { ...job, encoding: settings.encoding } };
+    if (job.kind !== "page") return { request: http, job };
+    const browser = errand.renders
+      ? {
+          cookies: cookies.forBrowser(url, given),
+          namedHosts: this.someOf(scope.named, url),
+          trustedDomains: this.someOf(scope.trusted, url),
+          robots: rules?.text ? { text: rules.text, token: settings.token } : undefined,
+        }
+      : undefined;
+    return {
+      request: http,
+      job: {
+        ...job,
+        asked: request === errand.request ? undefined : errand.request.url,
+        headers: request.headers,
+        encoding: settings.encoding,
+        browser,
+      },
+    };
+  }
+
+  /** Another site learns the page, since many guard their images by it, but never its query or a secret. */
+  private refererFor(referer: string, url: URL): string {
+    if (referer.startsWith(`${url.origin}/`) && referer.length < 4096) return referer;
+    const { origin, pathname } = new URL(referer);
+    return this.parts.redact(pathname) === pathname && pathname.length < 4096 ? origin + pathname : `${origin}/`;
+  }
+
+  /** A crawl with very many start hosts tells the browser only of those that this page is under. */
+  private someOf(hosts: Set<string>, url: URL): string[] {
+    return hosts.size <= MOST_BROWSER_HOSTS
+      ? [...hosts]
+      : enclosingDomains(url.hostname).filter((domain) => hosts.has(domain));
+  }
+}

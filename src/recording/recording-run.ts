@@ -1,0 +1,128 @@
+// The runs behind `runcrawl test`: one that samples a site, and one that replays the sample. Neither writes to a destination.
+import { PassThrough } from "node:stream";
+import { listStored, store } from "../http/cache.ts";
+import { loadPlan } from "../plan/load.ts";
+import type { Plan, PlannedStage } from "../plan/plan.ts";
+import type { Variables } from "../plan/variables.ts";
+import { eachRow } from "../stages/stage.ts";
+import { entryOf } from "../base/lazy.ts";
+import { type Item, withoutHelpers } from "../values/value.ts";
+import type { Outcome, Transport } from "../tasks/task.ts";
+import { type ItemsByPage, type Recording, withLiterals, withoutSecrets } from "./recording.ts";
+import { type Report, RunFailed } from "../run/report.ts";
+import { Series, type SeriesSettings } from "../run/batch-runner.ts";
+import { inTemporaryFolder } from "../run/temporary.ts";
+
+const PAGES_A_TYPE = 3;
+const WRITERS = new Set(["export", "images", "files"]);
+
+export interface Rehearsal {
+  items: ItemsByPage;
+  report: Report | undefined;
+}
+
+/** The user's own stage may write anywhere, and what follows may need its fields, so the pipeline ends before it. */
+function harmlessStages({ pipeline }: Plan): PlannedStage[] {
+  const firstUse = pipeline.findIndex(({ name }) => name === "use");
+  return pipeline.slice(0, firstUse < 0 ? undefined : firstUse).filter(({ name }) => !WRITERS.has(name));
+}
+
+async function rehearse(plan: Plan, settings: Partial<SeriesSettings>): Promise<Rehearsal> {
+  const pages = new Map<string, Item[]>();
+  const collect: PlannedStage = {
+    name: "test",
+    when: undefined,
+    from: undefined,
+    open: (context) =>
+      eachRow(context, (row) => {
+        entryOf(pages, row.facts.url, () => []).push(withoutHelpers(row.item));
+        return row;
+      }),
+  };
+  const alone = {
+    ...plan,
+    pipeline: [...harmlessStages(plan), collect],
+    http: { ...plan.http, concurrency: 1 },
+    limits: { depth: plan.limits.depth },
+  };
+  const series = new Series(alone, {
+    ...settings,
+    isThrowaway: true,
+    threads: 1,
+    stdout: new PassThrough(),
+    tell: () => undefined,
+  });
+  try {
+    for await (const _ of series.items());
+  } catch (error) {
+    // A sample is not held to what a whole run must meet.
+    if (!(error instanceof RunFailed)) throw error;
+  }
+  const sorted = Object.fromEntries([...pages].toSorted((a, b) => (a[0] < b[0] ? -1 : 1)));
+  return { items: JSON.parse(plan.redact(JSON.stringify(sorted))) as ItemsByPage, report: series.report };
+}
+
+interface Sample {
+  /** The values of the cookies that the site set. */
+  cookies: string[];
+  /** The first pages asked for, which a replay needs if they came from Redis. */
+  starts: string[];
+}
+
+/** Lets the first few pages of each type through. */
+function sampling(transport: Transport, { cookies, starts }: Sample): Transport {
+  const counts = new Map<string, number>();
+  return {
+    close: () => transport.close(),
+    async run(task): Promise<Outcome> {
+      const kind = task.job.kind === "page" ? ` ${task.job.type}` : task.job.kind;
+      const count = counts.get(kind) ?? 0;
+      if (count >= PAGES_A_TYPE && kind !== "robots" && kind !== "login")
+        return { kind: "skipped", reason: "not in the sample", cached: true };
+      if (task.job.kind === "page" && task.job.depth === 0 && task.job.pageNumber === 1) starts.push(task.request.url);
+      const outcome = await transport.run(task);
+      if (outcome.kind !== "redirect") counts.set(kind, count + 1);
+      for (const [, line] of outcome.cookies ?? [])
+        cookies.push(...(/=([^;]{16,})/.exec(line.split(";", 1)[0] ?? "")?.slice(1) ?? []));
+      return outcome;
+    },
+  };
+}
+
+export function record(
+  file: string,
+  variables: Variables | undefined,
+  signal: AbortSignal,
+): Promise<{ recording: Recording; report: Report | undefined }> {
+  const plan = loadPlan(file, { variables });
+  return inTemporaryFolder(async (folder) => {
+    const now = new Date().toISOString();
+    const sample: Sample = { cookies: [], starts: [] };
+    const { report } = await rehearse(plan, {
+      now,
+      signal,
+      cache: { folder, mode: "refresh" },
+      intercept: (transport) => sampling(transport, sample),
+    });
+    const pushed = plan.starts.some((start) => start.redis !== undefined) ? sample.starts : [];
+    return {
+      report,
+      recording: withoutSecrets(plan, { recordedAt: now, pushed, replies: await listStored(folder) }, sample.cookies),
+    };
+  });
+}
+
+export function replay(file: string, recording: Recording, signal: AbortSignal): Promise<Rehearsal> {
+  const plan = loadPlan(file, { variables: recording.variables, lenient: true });
+  const { replies, pushed } = withLiterals(recording, plan);
+  const starts = plan.starts.flatMap((start) =>
+    start.redis === undefined ? [start] : pushed.map((url) => ({ ...start, redis: undefined, pushed: url })),
+  );
+  return inTemporaryFolder(async (folder) => {
+    for (const reply of replies) await store(folder, reply);
+    return rehearse(
+      { ...plan, starts, site: { ...plan.site, login: undefined } },
+      { now: recording.recordedAt, signal, cache: { folder, mode: "offline" } },
+    );
+  });
+}

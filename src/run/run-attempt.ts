@@ -1,0 +1,170 @@
+// One process's work on a run: wires the engine to the stages, and takes the whole item log through them.
+import { setMaxListeners } from "node:events";
+import type { Writable } from "node:stream";
+import { Crawler } from "../engine/crawler.ts";
+import type { Database } from "../state/database.ts";
+import { Drafts } from "../state/provisional-rows.ts";
+import { MediaIndex } from "../state/media-index.ts";
+import { Memory } from "../state/incremental-state.ts";
+import type { CacheSettings } from "../http/messages.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { Ledger } from "../stages/export/ledger.ts";
+import { messageOf, Problem } from "../base/problem.ts";
+import { amountOf } from "../values/units.ts";
+import type { Item } from "../values/value.ts";
+import { unlessAborted } from "../base/waiting.ts";
+import type { Transport } from "../tasks/task.ts";
+import { Pipeline } from "./pipeline.ts";
+import { type Choice, clearLastRun, type OpenedRun } from "./run-state.ts";
+
+/** How many items the crawl may be ahead of the pipeline. Behind slow downloads, a long lead only delays the end. */
+const [LEAD, LEAD_WITH_MEDIA, LOOK_AHEAD] = [5000, 200, 500];
+
+export interface PassSettings extends Choice {
+  /** Makes it a trial of this many items. */
+  limit?: number | undefined;
+  cache?: CacheSettings | undefined;
+  stdout: Writable;
+  now?: string | undefined;
+  tell: (level: "notice" | "detail", message: string) => void;
+}
+
+export class Pass {
+  readonly memory: Memory;
+  readonly mediaIndex: MediaIndex;
+  readonly ledger: Ledger;
+  readonly pipeline: Pipeline;
+  readonly itemLimit: number | undefined;
+  crawler: Crawler | undefined;
+  private readonly plan: Plan;
+  private readonly database: Database;
+  private readonly opened: OpenedRun;
+  private readonly transport: Transport;
+  private readonly settings: PassSettings;
+  private readonly controller = new AbortController();
+  private readonly cleanUps: (() => Promise<unknown>)[] = [];
+
+  constructor(plan: Plan, database: Database, opened: OpenedRun, transport: Transport, settings: PassSettings) {
+    const { record } = opened;
+    const { signal } = this.controller;
+    this.plan = plan;
+    this.database = database;
+    this.opened = opened;
+    this.transport = transport;
+    this.settings = settings;
+    this.memory = new Memory(database, record.id);
+    this.mediaIndex = new MediaIndex(database, record.id);
+    this.ledger = { published: record.files, written: [] };
+    const limits = [settings.limit, plan.limits.items].filter((limit) => limit !== undefined);
+    this.itemLimit = limits.length > 0 ? Math.min(...limits) : undefined;
+    setMaxListeners(0, signal);
+    database.onError = (error) => this.fail(error);
+    this.pipeline = new Pipeline(plan.pipeline, {
+      signal,
+      run: { id: record.id, crawl: plan.name, startedAt: record.startedAt, isTrial: settings.limit !== undefined },
+      memory: this.memory,
+      mediaIndex: this.mediaIndex,
+      drafts: new Drafts(database),
+      ledger: this.ledger,
+      stateFolder: database.folder,
+      stdout: settings.stdout,
+      lookAhead: {
+        items: Math.min(LOOK_AHEAD, this.itemLimit ?? Infinity),
+        downloads: 2 * (plan.http.concurrency ?? 32),
+      },
+      fetch: async (errand) => {
+        if (errand.request.url.startsWith("data:"))
+          return transport.run({
+            job: errand.job,
+            request: { ...errand.request, timeout: 0, maxSize: 0, verifyTls: true, allowPrivate: false },
+          });
+        return (await (this.crawler as Crawler).fetchMedia(errand)).outcome;
+      },
+      log: (message) => settings.tell("notice", message),
+      defer: (cleanUp) => this.cleanUps.push(cleanUp),
+      fail: (error) => this.fail(error),
+    });
+  }
+
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  /** Ends every wait. The first reason is the one that the user gets. */
+  stop(reason: unknown): void {
+    this.controller.abort(reason);
+  }
+
+  async *items(onBegin: () => void): AsyncGenerator<Item> {
+    await this.pipeline.open(this.itemLimit, () => this.crawler?.end("items"));
+    const crawler = await unlessAborted(this.begin(), this.signal);
+    onBegin();
+    const rows = this.pipeline.run(crawler);
+    let isDone = false;
+    try {
+      // Stepping by hand lets the signal fire before the stages are closed, which a stage that is waiting needs.
+      for (let step = await rows.next(); !step.done; step = await rows.next()) yield step.value;
+      this.signal.throwIfAborted();
+      isDone = true;
+    } finally {
+      if (!isDone) this.stop(new Problem("The run was left."));
+      await rows.return(undefined).catch(() => undefined);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.stop(new Problem("The run is over."));
+    const results = await Promise.allSettled(this.cleanUps.splice(0).map((cleanUp) => cleanUp()));
+    for (const result of results)
+      if (result.status === "rejected") this.settings.tell("detail", `While closing: ${messageOf(result.reason)}`);
+  }
+
+  private fail(error: unknown): void {
+    // A bug may have struck between two writes that belong together.
+    if (!this.signal.aborted && !(error instanceof Problem)) this.database.freeze(new Problem(messageOf(error)));
+    this.stop(error);
+  }
+
+  private async begin(): Promise<Crawler> {
+    const { plan, database, settings, transport, memory, signal } = this;
+    const { record, progress, isNew } = this.opened;
+    const { mode = "run" } = settings;
+    const hasMedia = this.pipeline.figures.some((stage) => stage.media);
+    const maxLead = Math.min(hasMedia ? LEAD_WITH_MEDIA : LEAD, this.itemLimit ?? Infinity);
+    if (isNew) clearLastRun(database);
+    const crawler = (this.crawler = new Crawler(plan, {
+      ...settings,
+      cache: settings.cache,
+      database,
+      progress,
+      memory,
+      transport,
+      signal,
+      maxLead,
+      fail: (error) => this.fail(error),
+    }));
+    await crawler.prepare();
+    if (mode === "retry") {
+      crawler.intake.requeueFailures(database);
+      this.mediaIndex.forgetFailures();
+    }
+    if (mode !== "replay") Object.assign(record, { phase: "running", fingerprint: plan.fingerprint });
+    if (crawler.frontier.pending > 0 || hasMedia) await crawler.logIn();
+    if (mode === "replay") crawler.end();
+    else crawler.start();
+    if (plan.limits.time !== undefined && mode !== "replay") {
+      const deadline = Date.now() + amountOf(plan.limits.time) - (mode === "run" ? record.elapsed : 0);
+      const timer = setInterval(() => Date.now() >= deadline && this.endAtTime(crawler), 20);
+      this.cleanUps.push(() => Promise.resolve(clearInterval(timer)));
+    }
+    return crawler;
+  }
+
+  private endAtTime(crawler: Crawler): void {
+    try {
+      crawler.end("time");
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+}

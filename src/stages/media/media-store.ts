@@ -1,0 +1,195 @@
+// One stage's store: what it holds already, what must be fetched, and under which path each file goes.
+import { createHash, randomUUID } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { withHash } from "../../stores/safe-path.ts";
+import type { Store } from "../../stores/store.ts";
+import { hex } from "../../base/hash.ts";
+import type { ImageJob, Outcome, Picture } from "../../tasks/task.ts";
+import type { StageContext } from "../stage.ts";
+
+/** What the index keeps of a stored file. */
+export interface Kept {
+  path: string;
+  md5: string;
+  size: number;
+  ext: string;
+  name?: string | undefined;
+  status: "downloaded" | "uptodate";
+  width?: number;
+  height?: number;
+  /** The thumbnails' ending, and the settings that they and the image were made with. */
+  thumbExt?: string | undefined;
+  recipe?: string;
+  format?: string | undefined;
+}
+
+export interface LeftOut {
+  reason: string;
+  fix?: string | undefined;
+  /** Another try may get it. */
+  isPassing: boolean;
+}
+
+export interface Wish {
+  url: string;
+  referer: string;
+  pathFor(file: Pick<Kept, "md5" | "ext" | "name">): Promise<string>;
+}
+
+export interface ShelfSettings {
+  /** Tells this shelf's entries in the index from those of others. */
+  name: string;
+  location: string;
+  drafts: string;
+  expires: number;
+  /** Paths are made of the URL's hash, so a file that is there is this URL's. */
+  hasDefaultPaths: boolean;
+  image?: ImageJob | undefined;
+  maxSize?: number | undefined;
+}
+
+export function thumbPath({ path, ext, thumbExt = ext }: Kept, name: string): string {
+  return `thumbs/${name}/${path.replace(/^full\//, "")}${thumbExt === ext ? "" : `.${thumbExt}`}`;
+}
+
+function leftOutBy(outcome: Outcome): LeftOut {
+  if (outcome.kind === "failure")
+    return { reason: outcome.cause, fix: outcome.fix, isPassing: outcome.outlook !== "lasting" };
+  return { reason: outcome.kind === "skipped" ? outcome.reason : outcome.kind, isPassing: false };
+}
+
+export class Shelf {
+  private readonly store: Store;
+  private readonly settings: ShelfSettings;
+  private readonly context: StageContext;
+  private readonly recipe: string;
+  /** Wishes for one URL take turns, so that the second finds what the first fetched. */
+  private readonly turns = new Map<string, Promise<unknown>>();
+
+  constructor(store: Store, settings: ShelfSettings, context: StageContext) {
+    this.store = store;
+    this.settings = settings;
+    this.context = context;
+    this.recipe = JSON.stringify([settings.image?.thumbs, settings.image?.quality]);
+  }
+
+  keyOf(url: string): string {
+    return `${this.settings.name} ${url.length > 300 ? hex("sha1", url) : url}`;
+  }
+
+  obtain(wish: Wish): Promise<Kept | LeftOut> {
+    const key = this.keyOf(wish.url);
+    const result = (this.turns.get(key) ?? Promise.resolve()).then(
+      async () => (await this.reuse(key, wish)) ?? this.download(key, wish),
+    );
+    this.turns.set(key, result);
+    return result.finally(() => this.turns.get(key) === result && this.turns.delete(key));
+  }
+
+  private async reuse(key: string, wish: Wish): Promise<Kept | LeftOut | undefined> {
+    const { image, expires } = this.settings;
+    const found = this.context.mediaIndex.get(key);
+    const known = found?.value as Kept | LeftOut | undefined;
+    if (!found || !known || "reason" in known) return found?.isThisRun ? known : undefined;
+    const stamp = await this.store.stat(known.path);
+    if (
+      stamp?.size !== known.size ||
+      known.format !== image?.format ||
+      (!found.isThisRun && Date.now() - stamp.modified >= expires)
+    )
+      return undefined;
+    if (image && ((known.width ?? 0) < image.minWidth || (known.height ?? 0) < image.minHeight))
+      return { reason: "too small", isPassing: false };
+    const kept: Kept = {
+      ...known,
+      status: found.isThisRun ? known.status : "uptodate",
+      path: await this.claim(await wish.pathFor(known), key, known.md5),
+    };
+    const needsCopy = kept.path !== known.path && (await this.store.stat(kept.path))?.size !== known.size;
+    if (needsCopy) {
+      const draft = join(this.settings.drafts, randomUUID());
+      await pipeline(this.store.read(known.path), createWriteStream(draft));
+      await this.store.moveIn(kept.path, draft);
+    }
+    const thumbs = await Promise.all(
+      Object.keys(image?.thumbs ?? {}).map((name) => this.store.stat(thumbPath(kept, name))),
+    );
+    if (image && thumbs.length > 0 && (needsCopy || known.recipe !== this.recipe || thumbs.includes(undefined))) {
+      const outcome = await this.context.fetch({
+        request: { url: `data:;base64,${(await buffer(this.store.read(kept.path))).toString("base64")}` },
+        job: image,
+      });
+      if (outcome.kind !== "image") return undefined;
+      await this.writeThumbs(kept, outcome.thumbs);
+    }
+    return this.note(key, { ...kept, recipe: this.recipe }, stamp.modified);
+  }
+
+  private async download(key: string, wish: Wish): Promise<Kept | LeftOut> {
+    const { image, drafts, maxSize } = this.settings;
+    const spool = join(drafts, randomUUID());
+    const outcome = await this.context.fetch({
+      request: { url: wish.url },
+      referer: wish.referer,
+      job: image ?? { kind: "file", spool, asked: wish.url },
+      maxSize,
+    });
+    if (outcome.kind !== "image" && outcome.kind !== "file") {
+      if (!image) await rm(spool, { force: true });
+      const leftOut = leftOutBy(outcome);
+      this.context.mediaIndex.set(key, leftOut, 0);
+      return leftOut;
+    }
+    const file =
+      outcome.kind === "file"
+        ? { md5: outcome.md5, size: outcome.size, ext: outcome.ext, name: outcome.name }
+        : { md5: hex("md5", outcome.bytes), size: outcome.bytes.length, ext: outcome.ext, name: outcome.name };
+    const kept: Kept = {
+      ...file,
+      status: "downloaded",
+      path: await this.claim(await wish.pathFor(file), key, file.md5),
+    };
+    if (outcome.kind === "file") await this.store.moveIn(kept.path, spool);
+    else {
+      Object.assign(kept, { width: outcome.width, height: outcome.height, recipe: this.recipe, format: image?.format });
+      await Promise.all([this.store.write(kept.path, outcome.bytes), this.writeThumbs(kept, outcome.thumbs)]);
+    }
+    return this.note(key, kept, Date.now());
+  }
+
+  private async writeThumbs(kept: Kept, thumbs: Record<string, Picture>): Promise<void> {
+    kept.thumbExt = Object.values(thumbs)[0]?.ext;
+    await Promise.all(
+      Object.entries(thumbs).map(([name, { bytes }]) => this.store.write(thumbPath(kept, name), bytes)),
+    );
+  }
+
+  private note(key: string, kept: Kept, storedAt: number): Kept {
+    this.context.mediaIndex.set(key, kept, Math.ceil(storedAt + this.settings.expires));
+    return kept;
+  }
+
+  /** Two different files never share a path, not even on a disk that ignores letter case. */
+  private async claim(path: string, key: string, md5: string): Promise<string> {
+    const { mediaIndex } = this.context;
+    const name = `${this.settings.location} ${path.normalize().toLowerCase()}`;
+    // The index may have been lost, or another crawl may share the store.
+    const isForeign =
+      !mediaIndex.ownerOf(name) && !this.settings.hasDefaultPaths && ![undefined, md5].includes(await this.md5Of(path));
+    const [owner = key, ownersMd5] = mediaIndex.ownerOf(name) ?? [];
+    if (isForeign || (owner !== key && ownersMd5 !== md5)) return this.claim(withHash(path, key), key, md5);
+    if (owner === key) mediaIndex.claim(name, key, md5);
+    return path;
+  }
+
+  private async md5Of(path: string): Promise<string | undefined> {
+    if (!(await this.store.stat(path))) return undefined;
+    const hash = createHash("md5");
+    for await (const chunk of this.store.read(path)) hash.update(chunk);
+    return hash.digest("hex");
+  }
+}

@@ -1,0 +1,220 @@
+// The state's SQLite file: one owner, one open transaction, committed in groups.
+import { mkdirSync } from "node:fs";
+import { hostname } from "node:os";
+import { join, resolve } from "node:path";
+import type * as Sqlite from "@photostructure/sqlite";
+import { hex } from "../base/hash.ts";
+import { sqlite } from "../drivers/sqlite.ts";
+import { cannot, messageOf, Problem, UsageProblem } from "../base/problem.ts";
+
+export const STATE_FORMAT = 1;
+const APPLICATION_ID = 0x72637277;
+const COMMIT_MS = 100;
+const [BUSY, CORRUPT, FULL, NOT_A_DATABASE] = [5, 11, 13, 26];
+
+/** Names a state to the servers that keep something for it. */
+export function ownerOf(folder: string): string {
+  return hex("sha1", `${hostname()} ${resolve(folder)}`).slice(0, 12);
+}
+
+/** The tables that a new run empties. */
+export const RUN_TABLES = [
+  "requests",
+  "seen",
+  "failures",
+  "parts",
+  "log",
+  "taken",
+  "cookies",
+  "drafts",
+  "temp.keys",
+  "temp.given",
+  "temp.unfinished",
+];
+
+const SCHEMA = `
+  CREATE TABLE records (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE requests (id INTEGER PRIMARY KEY, host TEXT NOT NULL, rank INTEGER NOT NULL, json TEXT NOT NULL);
+  CREATE INDEX requests_in_order ON requests (host, rank, id);
+  CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE failures (id INTEGER PRIMARY KEY, url TEXT NOT NULL, cause TEXT NOT NULL, json TEXT NOT NULL, stand_in INTEGER);
+  CREATE TABLE parts (chain INTEGER, number INTEGER, json TEXT NOT NULL, PRIMARY KEY (chain, number));
+  CREATE TABLE log (id INTEGER PRIMARY KEY, count INTEGER NOT NULL, json TEXT NOT NULL);
+  CREATE TABLE taken (key TEXT PRIMARY KEY, entry INTEGER, json TEXT NOT NULL);
+  CREATE TABLE cookies (key TEXT PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE drafts (target TEXT, id TEXT, pass TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (target, id));
+  CREATE TABLE visited (key TEXT PRIMARY KEY, run TEXT NOT NULL, json TEXT NOT NULL);
+  CREATE TABLE remembered (key TEXT PRIMARY KEY, run TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE media (key TEXT PRIMARY KEY, run TEXT NOT NULL, expires INTEGER NOT NULL, json TEXT NOT NULL);
+  CREATE TABLE paths (path TEXT PRIMARY KEY, owner TEXT NOT NULL, md5 TEXT NOT NULL) WITHOUT ROWID;
+  PRAGMA application_id = ${APPLICATION_ID};
+  PRAGMA user_version = ${STATE_FORMAT};`;
+
+/** What one pass of the pipeline learns. A resumed run learns it again, so it need not survive. */
+const SCRATCH = `
+  PRAGMA temp.journal_mode = OFF;
+  PRAGMA temp.cache_size = -8000;
+  CREATE TEMP TABLE keys (key TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TEMP TABLE given (key TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TEMP TABLE unfinished (entry INTEGER PRIMARY KEY);`;
+
+type Parameter = string | number | null;
+
+export interface Statement<Row> {
+  /** Gives the number of rows changed. */
+  run(...parameters: Parameter[]): number;
+  get(...parameters: Parameter[]): Row | undefined;
+  all(...parameters: Parameter[]): Row[];
+}
+
+function explain(error: unknown, folder: string): Problem {
+  const code = (error as { errcode?: number }).errcode ?? 0;
+  if ((code & 0xff) === BUSY)
+    return new UsageProblem(
+      `Another runcrawl is using the state in ${folder}.`,
+      "Wait for it or stop it, or give this run a state of its own with --state DIR.",
+    );
+  if ((code & 0xff) === CORRUPT || code === NOT_A_DATABASE) return damaged(folder, messageOf(error));
+  return cannot(`write the state in ${folder}`, code === FULL ? { code: "ENOSPC" } : error);
+}
+
+function damaged(folder: string, cause: string): Problem {
+  return new Problem(
+    `The state in ${folder} is damaged (${cause}). It was left as it is.`,
+    "Restore it from a backup. To start over, and forget what earlier runs took, move that folder away.",
+  );
+}
+
+export class Database {
+  readonly folder: string;
+  /** Called after each commit. */
+  onCommit: () => void = () => undefined;
+  /** Called if a commit that nobody asked for fails. */
+  onError: (error: unknown) => void = () => undefined;
+  private readonly connection: Sqlite.DatabaseSyncInstance;
+  private readonly records = new Map<string, { value: object; saved?: string | undefined }>();
+  private saveRecord: Sqlite.StatementSyncInstance | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  /** After a failed write the transaction may be gone, and the next write would commit alone. */
+  private broken: Problem | undefined;
+
+  constructor(folder: string) {
+    this.folder = folder;
+    this.connection = this.guard(() => {
+      // The state holds cookies.
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      return new (sqlite().DatabaseSync)(join(folder, "state.sqlite"), { timeout: 200 });
+    });
+    try {
+      this.guard(() => this.open());
+    } catch (error) {
+      this.release();
+      throw error;
+    }
+  }
+
+  prepare<Row extends unknown[] = []>(sql: string): Statement<Row> {
+    const statement = this.guard(() => this.connection.prepare(sql));
+    statement.setReturnArrays(true);
+    return {
+      run: (...parameters) => {
+        this.timer ??= setTimeout(() => this.commitOrReport(), COMMIT_MS);
+        return this.guard(() => Number(statement.run(...parameters).changes));
+      },
+      get: (...parameters) => this.guard(() => statement.get(...parameters) as Row | undefined),
+      all: (...parameters) => this.guard(() => statement.all(...parameters) as Row[]),
+    };
+  }
+
+  /** A small object that is saved with every commit. `fresh` discards what was saved. */
+  record<T extends object>(name: string, initial: T, fresh = false): T {
+    const [saved] = this.prepare<[string]>("SELECT json FROM records WHERE name = ?").get(name) ?? [];
+    const value = fresh
+      ? initial
+      : (this.records.get(name)?.value ?? (saved === undefined ? initial : (JSON.parse(saved) as T)));
+    this.records.set(name, { value, saved });
+    return value as T;
+  }
+
+  commit(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.guard(() => {
+      for (const [name, record] of this.records) {
+        const json = JSON.stringify(record.value);
+        if (json !== record.saved)
+          (this.saveRecord ??= this.connection.prepare("INSERT OR REPLACE INTO records VALUES (?, ?)")).run(name, json);
+        record.saved = json;
+      }
+      this.connection.exec("COMMIT; BEGIN");
+    });
+    this.onCommit();
+  }
+
+  /** Commits, and does the tidying that would otherwise delay `close`. */
+  settle(): void {
+    this.commit();
+    this.guard(() => this.connection.exec("COMMIT; PRAGMA wal_checkpoint(TRUNCATE); BEGIN"));
+  }
+
+  /** Refuses every further write, so that half of a change is never committed. */
+  freeze(problem: Problem): void {
+    this.broken ??= problem;
+  }
+
+  /** Drops what is not committed. */
+  close(): void {
+    clearTimeout(this.timer);
+    this.freeze(new Problem("The state is closed."));
+    this.release("PRAGMA journal_mode = DELETE");
+  }
+
+  /** The driver closes the file only when its statements have been collected, so the lock is given up by hand. */
+  private release(leaveWal = ""): void {
+    if (!this.connection.isOpen) return;
+    try {
+      this.connection.exec(
+        `${this.connection.isTransaction ? "ROLLBACK" : ""}; ${leaveWal}; PRAGMA locking_mode = NORMAL; SELECT 1 FROM sqlite_schema`,
+      );
+    } catch {
+      // A file that cannot be written stays as it was committed.
+    }
+    this.connection.close();
+  }
+
+  private open(): void {
+    const { connection } = this;
+    connection.exec("PRAGMA locking_mode = EXCLUSIVE");
+    const ask = (sql: string): number => Number(Object.values(connection.prepare(sql).get() as object)[0]);
+    const isNew = ask("SELECT count(*) FROM sqlite_schema") === 0;
+    if (!isNew && ask("PRAGMA application_id") !== APPLICATION_ID)
+      throw damaged(this.folder, "it is some other program's database");
+    if (ask("PRAGMA user_version") > STATE_FORMAT) {
+      throw new Problem(
+        `The state in ${this.folder} is from a newer runcrawl. It was left as it is.`,
+        "Upgrade runcrawl, or give this run a state of its own with --state DIR.",
+      );
+    }
+    connection.exec(
+      `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; ${SCRATCH} BEGIN EXCLUSIVE`,
+    );
+    if (isNew) connection.exec(SCHEMA);
+  }
+
+  private commitOrReport(): void {
+    try {
+      this.commit();
+    } catch (error) {
+      this.onError(error);
+    }
+  }
+
+  private guard<T>(work: () => T): T {
+    if (this.broken) throw this.broken;
+    try {
+      return work();
+    } catch (error) {
+      throw (this.broken = explain(error, this.folder));
+    }
+  }
+}

@@ -1,0 +1,140 @@
+// The tasks that read text: pages, sitemaps, robots.txt and the login.
+import { decode, Document, syntaxOf } from "../document/document.ts";
+import { hintsFor } from "../extract/hints.ts";
+import type { Extracted } from "../extract/page.ts";
+import type { Site, SitePage } from "../extract/site.ts";
+import { MAX_SITEMAP_BYTES, readSitemap } from "../document/sitemap.ts";
+import { signsOn } from "../extract/walls.ts";
+import { send } from "../http/cache.ts";
+import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts";
+import { isGzip, unpack } from "../http/unpack.ts";
+import type { PageFacts } from "../values/expression.ts";
+import { attempt } from "./attempt.ts";
+import type { Outcome, PageJob, Receipt, Result, Task } from "./task.ts";
+
+/** RFC 9309 asks that at least this much be read. */
+const ROBOTS_BYTES = 512 * 1024;
+const NOT_TEXT =
+  /^\s*(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|x-(gzip|tar|bzip|xz|7z|rar)|octet-stream|msword|epub|vnd\.(ms-|openxml|oasis)))/i;
+const MARKUP_OR_JSON = /^\s*$|html|xml|json/i;
+
+/** Runs the part of a task that a crawl file's patterns could make endless. */
+export type Watch = <T>(work: (onRow: () => void) => T | Promise<T>) => Promise<T>;
+
+function contentTypeOf(head: Head): string {
+  return headerOf(head, "content-type") ?? "";
+}
+
+function notAPage(head: Head): Result {
+  return { kind: "skipped", reason: `not a page (${contentTypeOf(head).split(";", 1)[0]})` };
+}
+
+export class PageWorker {
+  private readonly site: Site;
+  /** Each empty field is explained once. */
+  private readonly explained = new Set<string>();
+
+  constructor(site: Site) {
+    this.site = site;
+  }
+
+  run(task: Task, watch: Watch): Promise<Outcome> {
+    const { request, job } = task;
+    const anyType = job.kind !== "page" || this.site.pages.get(job.type)?.syntax !== undefined;
+    const wanted = (head: Head): boolean => isSuccess(head) && (anyType || !NOT_TEXT.test(contentTypeOf(head)));
+    const limited =
+      job.kind === "sitemap" ? { ...request, maxSize: Math.max(request.maxSize, MAX_SITEMAP_BYTES) } : request;
+    return attempt(
+      request.url,
+      () => send(limited, wanted),
+      (reply) => {
+        if (job.kind === "page") return wanted(reply) ? this.page(task, job, reply, watch) : notAPage(reply);
+        if (job.kind === "login") return watch(() => this.login(task, job.step, job.encoding, reply));
+        if (job.kind === "robots")
+          return {
+            kind: "robots",
+            text: decode({ content: reply.body.subarray(0, ROBOTS_BYTES), contentType: "" }, true),
+          };
+        let content = reply.body;
+        for (let layer = 0; layer < 2 && isGzip(content); layer++) content = unpack(content, "gzip", limited.maxSize);
+        return { kind: "sitemap", ...readSitemap(decode({ content, contentType: "" })) };
+      },
+    );
+  }
+
+  private factsOf(url: string, status: number, job?: PageJob): PageFacts {
+    const { type = "login", pageNumber = 1, depth = 0, now = new Date().toISOString() } = job ?? {};
+    return { url, status, page: type, pageNumber, depth, fetchedAt: now, crawl: this.site.spec.name };
+  }
+
+  private login({ request }: Task, step: "form" | "check", forcedEncoding: string | undefined, reply: Reply): Result {
+    const contentType = contentTypeOf(reply);
+    const page = new Document(
+      { content: reply.body, contentType, forcedEncoding },
+      syntaxOf(contentType),
+      this.factsOf(request.url, reply.status),
+    );
+    const session = this.site.login?.sessionOf(page) ?? "out";
+    const refresh = session === "unsure" ? page.refresh(headerOf(reply, "refresh")) : undefined;
+    if (refresh) return { kind: "redirect", location: refresh.url };
+    return {
+      kind: "login",
+      session,
+      clue: session === "in" ? undefined : this.site.login?.clue(page),
+      submit: step === "form" && session !== "in" ? this.site.login?.submit(page) : undefined,
+    };
+  }
+
+  private async page({ request }: Task, job: PageJob, reply: Reply, watch: Watch): Promise<Result & Receipt> {
+    const type = this.site.pages.get(job.type);
+    if (!type) return { kind: "skipped", reason: `the page type ${job.type} is gone` };
+    const body = {
+      content: reply.body as Buffer | string,
+      contentType: contentTypeOf(reply),
+      forcedEncoding: job.encoding,
+    };
+    const rendered =
+      job.browser &&
+      (await (
+        await import("./browser/render.ts")
+      ).render(request, reply, decode(body), type.options.render, job.browser));
+    if (rendered?.location) return { kind: "redirect", location: rendered.location, cookies: rendered.cookies };
+    if (rendered) body.content = rendered.html;
+    const facts = this.factsOf(request.url, reply.status, job);
+    const own = { url: request.url, method: request.method, body: request.body, headers: job.headers };
+    return watch(async (onRow) => {
+      const found = await type.extract({ body, facts, request: own, asked: job.asked, carry: job.carry, onRow });
+      const result = this.resultOf(type, job, found, reply);
+      found.document.tree?.release();
+      if (result.kind !== "page" || !rendered) return result;
+      return { ...result, notes: [...result.notes, ...rendered.notes], cookies: rendered.cookies };
+    });
+  }
+
+  private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply): Result {
+    const { document, items, links, strays, next, marks, notes } = found;
+    const isEmpty = items.length + links.length + strays.length === 0;
+    // A page that refreshes later, such as to a logout, is first of all a page.
+    const refresh = document.refresh(headerOf(reply, "refresh"));
+    if (refresh && refresh.seconds <= (isEmpty ? 60 : 1)) return { kind: "redirect", location: refresh.url };
+    const blank = isEmpty && !found.recognised && !notes.some((note) => note.kind === "item");
+    if (blank && type.syntax === undefined && !MARKUP_OR_JSON.test(contentTypeOf(reply))) return notAPage(reply);
+    notes.push(...hintsFor(type, found, (subject) => this.explained.size < this.explained.add(subject).size));
+    const session = document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined;
+    return {
+      kind: "page",
+      items: JSON.stringify(items),
+      count: items.length,
+      links,
+      strays,
+      next,
+      marks,
+      notes,
+      blank,
+      signs: isEmpty || (next && job.pageNumber === 1) ? signsOn(document) : undefined,
+      passedOver: found.passedOver,
+      session,
+      fetchedAt: document.facts.fetchedAt,
+    };
+  }
+}

@@ -1,0 +1,154 @@
+// A worker is a function from a task to an outcome. Both are plain data, so that they can cross threads and machines.
+import type { Note } from "../document/document.ts";
+import type { Followed } from "../extract/follow.ts";
+import type { Link } from "../extract/links.ts";
+import type { Session } from "../extract/site.ts";
+import type { Listing } from "../document/sitemap.ts";
+import type { Signs } from "../extract/walls.ts";
+import type { HttpRequest, Outlook } from "../http/messages.ts";
+import type { WebRequest } from "../values/url.ts";
+import type { Item } from "../values/value.ts";
+
+export interface BrowserCookie {
+  name: string;
+  value: string;
+  domain: string;
+  path: string;
+  secure: boolean;
+  httpOnly: boolean;
+}
+
+/** The coordinator's rules, for the requests that a browser makes by itself. */
+export interface BrowserPolicy {
+  cookies: BrowserCookie[];
+  /** Hosts that may have private addresses. */
+  namedHosts: string[];
+  /** Domains that get the crawl's own headers. */
+  trustedDomains: string[];
+  robots?: { text: string; token: string } | undefined;
+}
+
+export interface PageJob {
+  kind: "page";
+  type: string;
+  depth: number;
+  pageNumber: number;
+  carry?: Item | undefined;
+  /** The request's own headers, without the crawl's. The next page inherits them. */
+  headers?: WebRequest["headers"];
+  /** The URL that was asked for, if it redirected here. */
+  asked?: string | undefined;
+  encoding?: string | undefined;
+  /** A recording's time, so that its replay gives the same items. */
+  now?: string | undefined;
+  browser?: BrowserPolicy | undefined;
+}
+
+export interface ImageJob {
+  kind: "image";
+  format: "jpeg" | "webp" | "original";
+  quality: number;
+  minWidth: number;
+  minHeight: number;
+  thumbs: Record<string, number[]>;
+}
+
+export interface FileJob {
+  kind: "file";
+  spool: string;
+  /** The URL before any redirect, whose ending tells what was wanted. */
+  asked: string;
+}
+
+export type Job =
+  | PageJob
+  | ImageJob
+  | FileJob
+  | { kind: "robots" }
+  | { kind: "sitemap" }
+  | { kind: "login"; step: "form" | "check"; encoding?: string | undefined };
+
+export interface Task {
+  request: HttpRequest;
+  job: Job;
+}
+
+export interface PageResult extends Omit<Followed, "recognised"> {
+  kind: "page";
+  /** A JSON list: the coordinator logs it as it is. */
+  items: string;
+  count: number;
+  next?: Link | undefined;
+  marks?: string[] | undefined;
+  passedOver?: string[] | undefined;
+  notes: Note[];
+  fetchedAt: string;
+  /** It gave neither item nor link, and had no rows to give. */
+  blank: boolean;
+  /** For a page that gave nothing, and for the first of a chain, to compare it with. */
+  signs?: Signs | undefined;
+  session?: Session | undefined;
+}
+
+export interface Picture {
+  bytes: Uint8Array;
+  ext: string;
+}
+
+export interface ImageResult extends Picture {
+  kind: "image";
+  width: number;
+  height: number;
+  thumbs: Record<string, Picture>;
+  name?: string | undefined;
+}
+
+export interface FileResult {
+  kind: "file";
+  md5: string;
+  size: number;
+  ext: string;
+  name?: string | undefined;
+}
+
+export interface Failure {
+  kind: "failure";
+  cause: string;
+  outlook: Outlook;
+  fix?: string | undefined;
+}
+
+export type Result =
+  | PageResult
+  | ImageResult
+  | FileResult
+  | Failure
+  | { kind: "skipped"; reason: string }
+  | { kind: "redirect"; location: string }
+  | { kind: "robots"; text: string }
+  | ({ kind: "sitemap" } & Listing)
+  | { kind: "login"; session: Session; submit?: WebRequest | undefined; clue?: string | undefined }
+  /** The worker's machine is at fault, so the run must stop. */
+  | { kind: "halt"; cause: string; fix?: string | undefined };
+
+/** What the coordinator learns from a reply, whatever came of it. */
+export interface Receipt {
+  status?: number;
+  latency?: number;
+  size?: number;
+  cached?: boolean | undefined;
+  retryAfter?: string | undefined;
+  cookies?: [url: string, setCookie: string][] | undefined;
+}
+
+export type Outcome = Result & Receipt;
+
+/** Where tasks run: here, on threads, or on other machines. `run` settles once for each task, or never after `close`. */
+export interface Transport {
+  run(task: Task): Promise<Outcome>;
+  close(): Promise<void>;
+}
+
+export function failure(cause: string, outlook: Outlook = "lasting", fix?: string): Failure {
+  return { kind: "failure", cause, outlook, fix };
+}

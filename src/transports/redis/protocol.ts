@@ -1,0 +1,95 @@
+// What a coordinator and its workers keep in Redis, and how tasks and outcomes are written there.
+import { randomUUID } from "node:crypto";
+import type * as Bullmq from "bullmq";
+import type { Redis } from "ioredis";
+import type { SiteSpec } from "../../extract/page-graph.ts";
+import { connectRedis } from "../../drivers/redis.ts";
+import { lazy } from "../../base/lazy.ts";
+import { messageOf, Problem } from "../../base/problem.ts";
+import { maskPasswords } from "../../values/url.ts";
+import type { Outcome, Picture, Task } from "../../tasks/task.ts";
+
+export const bullmq = lazy<typeof Bullmq>("bullmq");
+
+export const PREFIX = "runcrawl";
+/** A set of the names of the crawls under way. */
+export const CRAWLS = `${PREFIX}:crawls`;
+export const HEARTBEAT_MS = 1000;
+/** A crawl whose coordinator has been silent this long is over. */
+export const NOTICE_TTL_MS = 15_000;
+/** A dead worker's tasks are free again after the lock has run out and two checks have seen it. */
+export const STALLS = { lockDuration: 6000, lockRenewTime: 1500, stalledInterval: 1500, maxStalledCount: 100 };
+export const FORGOTTEN = { removeOnComplete: true, removeOnFail: true };
+
+/** What a worker must know of a crawl. */
+export interface Notice {
+  version: string;
+  site: SiteSpec;
+}
+
+export type TaskBatch = [id: number, task: Task][];
+export type OutcomeBatch = [id: number, outcome: Outcome][];
+
+export const noticeKey = (crawl: string): string => `${PREFIX}:notice:${crawl}`;
+export const taskQueue = (crawl: string): string => `${crawl}-tasks`;
+export const outcomeQueue = (crawl: string): string => `${crawl}-outcomes`;
+
+export function openQueue<T>(name: string, connection: Redis): Bullmq.Queue<T, void, string, T, void, string> {
+  const queue = new (bullmq().Queue)<T, void, string, T, void, string>(name, {
+    connection,
+    prefix: PREFIX,
+    streams: { events: { maxLen: 10 } },
+  });
+  return queue.on("error", () => undefined);
+}
+
+/** Connects, and sees that queues work there. Once a crawl runs, BullMQ's errors are taken for an outage and waited out. */
+export async function connectForQueues(url: string): Promise<Redis> {
+  const redis = await connectRedis(url, { maxRetriesPerRequest: null });
+  const queue = openQueue(`check-${randomUUID()}`, redis);
+  try {
+    await redis.smembers(CRAWLS);
+    await queue.add("check", null);
+    await queue.obliterate({ force: true });
+    return redis;
+  } catch (error) {
+    redis.disconnect();
+    throw new Problem(
+      `Cannot share work through ${maskPasswords(url)}: ${messageOf(error).replace(/\.$/, "")}.`,
+      `It needs one Redis 5 or later, or Valkey, that is no cluster, and the right to run scripts on the keys ${PREFIX}:*.`,
+    );
+  } finally {
+    await queue.close();
+  }
+}
+
+/** Leaves nothing of a crawl in Redis. */
+export async function erase(crawl: string, redis: Redis): Promise<void> {
+  await redis.del(noticeKey(crawl));
+  for (const name of [taskQueue(crawl), outcomeQueue(crawl)]) {
+    const queue = openQueue(name, redis);
+    await queue.obliterate({ force: true }).finally(() => queue.close());
+  }
+  await redis.srem(CRAWLS, crawl);
+}
+
+function mapPictures(outcome: Outcome, convert: (bytes: Uint8Array) => unknown): Outcome {
+  if (outcome.kind !== "image") return outcome;
+  const picture = ({ bytes, ext }: Picture): Picture => ({ ext, bytes: convert(bytes) as Uint8Array });
+  return {
+    ...outcome,
+    ...picture(outcome),
+    thumbs: Object.fromEntries(Object.entries(outcome.thumbs).map(([name, thumb]) => [name, picture(thumb)])),
+  };
+}
+
+/** BullMQ carries JSON. */
+export const toWire = (outcome: Outcome): Outcome =>
+  mapPictures(outcome, (bytes) => Buffer.from(bytes).toString("base64"));
+export const fromWire = (outcome: Outcome): Outcome =>
+  mapPictures(outcome, (text) => Buffer.from(text as unknown as string, "base64"));
+
+/** Only these are shared out: they write no file, and hold no password. */
+export function isShared({ job, request }: Task): boolean {
+  return (job.kind === "page" || job.kind === "image") && request.cache === undefined && /^https?:/.test(request.url);
+}

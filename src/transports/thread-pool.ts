@@ -1,0 +1,135 @@
+// The transport that runs page tasks on this machine's cores.
+import type { Worker } from "node:worker_threads";
+import type { SiteSpec } from "../extract/page-graph.ts";
+import { RUNAWAY_MS } from "../values/pattern.ts";
+import { codeOf, messageOf } from "../base/problem.ts";
+import { formatDuration } from "../values/units.ts";
+import { takeThread } from "./spare-thread.ts";
+import { failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
+import type { ThreadData } from "./thread.ts";
+
+/** Another thread starts when each has this many tasks in hand and is busy this share of its time. */
+const [CROWDED, BUSY] = [2, 0.5];
+const LOOK_MS = 25;
+/** A page with very many rows is not running away. */
+const MS_A_ROW = 2;
+
+interface Pending {
+  task: Task;
+  resolve(outcome: Outcome): void;
+}
+
+interface Thread {
+  worker: Worker;
+  reading: Int32Array;
+  pending: Map<number, Pending>;
+  outbox: [number, Task][];
+  /** It has loaded its code; until then it would only hold tasks up. */
+  warm: boolean;
+  lastRead: { id: number; since: number };
+  lastLoad?: ReturnType<Worker["performance"]["eventLoopUtilization"]>;
+}
+
+export class ThreadPool implements Transport {
+  private readonly site: SiteSpec;
+  private readonly most: number;
+  private readonly threads: Thread[] = [];
+  private readonly timer = setInterval(() => this.look(), LOOK_MS).unref();
+  private readonly patience: number;
+  private crowdedFor = 0;
+  private nextId = 0;
+
+  /** It grows once it has been crowded for `patience` milliseconds. */
+  constructor(site: SiteSpec, most: number, patience: number) {
+    this.patience = patience;
+    this.site = site;
+    this.most = most;
+    this.start();
+  }
+
+  run(task: Task): Promise<Outcome> {
+    return new Promise((resolve) => this.assign({ task, resolve }));
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.timer);
+    await Promise.all(this.threads.splice(0).map(({ worker }) => worker.terminate()));
+  }
+
+  private assign(pending: Pending): void {
+    // The first thread alone renders, so that there is one browser.
+    const { job } = pending.task;
+    let [thread] = this.threads;
+    for (const other of job.kind === "page" && job.browser ? [] : this.threads) {
+      if (other.warm && other.pending.size < (thread?.pending.size ?? 0)) thread = other;
+    }
+    if (!thread) return;
+    const { worker, outbox } = thread;
+    const id = (this.nextId = (this.nextId % 0x7fffffff) + 1);
+    thread.pending.set(id, pending);
+    if (outbox.push([id, pending.task]) === 1)
+      process.nextTick(() => worker.postMessage(JSON.stringify(outbox.splice(0))));
+  }
+
+  private start(): void {
+    const reading = new Int32Array(new SharedArrayBuffer(8));
+    const worker = takeThread();
+    worker.postMessage({ site: this.site, reading } satisfies ThreadData);
+    const thread: Thread = {
+      worker,
+      reading,
+      pending: new Map(),
+      outbox: [],
+      warm: false,
+      lastRead: { id: 0, since: 0 },
+    };
+    worker.on("message", (batch: string) => {
+      thread.warm = true;
+      for (const [id, outcome] of JSON.parse(batch) as [number, Outcome][]) {
+        thread.pending.get(id)?.resolve(outcome);
+        thread.pending.delete(id);
+      }
+    });
+    worker.on("error", (error) => {
+      const isPagesFault = codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY" && Atomics.load(reading, 0) !== 0;
+      if (isPagesFault) this.replace(thread, "reading it took more memory than there is");
+      else
+        for (const pending of thread.pending.values())
+          pending.resolve({ kind: "halt", cause: `A worker thread crashed: ${messageOf(error)}` });
+    });
+    this.threads.push(thread);
+  }
+
+  /** The task being read fails alone. The thread's other tasks start again, and spend no retry. */
+  private replace(thread: Thread, cause: string): void {
+    if (!this.threads.includes(thread)) return;
+    const culprit = Atomics.load(thread.reading, 0);
+    this.threads.splice(this.threads.indexOf(thread), 1);
+    void thread.worker.removeAllListeners("message").terminate();
+    this.start();
+    for (const [id, pending] of thread.pending) {
+      if (id === culprit) pending.resolve(failure(cause));
+      else this.assign(pending);
+    }
+  }
+
+  private look(): void {
+    const now = performance.now();
+    let crowded = this.threads.length < this.most;
+    for (const thread of this.threads.slice()) {
+      const { performance: meter } = thread.worker;
+      const load = meter.eventLoopUtilization();
+      crowded &&=
+        thread.warm &&
+        thread.pending.size >= CROWDED &&
+        meter.eventLoopUtilization(load, thread.lastLoad).utilization > BUSY;
+      thread.lastLoad = load;
+      const id = Atomics.load(thread.reading, 0);
+      if (id !== thread.lastRead.id) thread.lastRead = { id, since: now };
+      else if (id !== 0 && now - thread.lastRead.since > RUNAWAY_MS + MS_A_ROW * Atomics.load(thread.reading, 1))
+        this.replace(thread, `its selectors, patterns or expressions ran for more than ${formatDuration(RUNAWAY_MS)}`);
+    }
+    this.crowdedFor = crowded ? this.crowdedFor + LOOK_MS : 0;
+    if (this.crowdedFor > this.patience) this.start();
+  }
+}

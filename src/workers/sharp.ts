@@ -1,7 +1,0 @@
-import type Sharp from "sharp";
-import { lazy } from "../values/lazy.ts";
-
-// As CommonJS it loads in half the time.
-export const sharp = lazy<typeof Sharp>("sharp")();
-
-sharp.cache(false);
