@@ -1,5 +1,5 @@
-/** Lets any number of callers wait for the next `ring`. */
-export class Bell {
+/** Lets any number of callers wait for the next `notify`. */
+export class Condition {
   private waiting: { promise: Promise<void>; resolve(): void } | undefined;
 
   wait(): Promise<void> {
@@ -10,7 +10,7 @@ export class Bell {
     return promise;
   }
 
-  ring(): void {
+  notify(): void {
     this.waiting?.resolve();
     this.waiting = undefined;
   }

@@ -24,7 +24,7 @@ function isOnlyRepeats(error: unknown): boolean {
 export const mongodb: DatabaseKind = {
   schemes: ["mongodb", "mongodb+srv"],
   takesKey: true,
-  isPassing: (error) =>
+  isRetryable: (error) =>
     /network|selection|connection|closed|shutdown|primary|interrupted|timed out|ECONN/i.test(String(error)),
   async open({ target, table, crawl, key: given, columns, run, startedAt }) {
     const { MongoClient, ObjectId } = driver();

@@ -24,7 +24,7 @@ const RETRACT = `
 export const redis: DatabaseKind = {
   schemes: ["redis", "rediss"],
   takesKey: false,
-  isPassing: (error) => !/NOPERM|NOAUTH|WRONGTYPE|CROSSSLOT|MOVED/.test(String(error)),
+  isRetryable: (error) => !/NOPERM|NOAUTH|WRONGTYPE|CROSSSLOT|MOVED/.test(String(error)),
   async open({ target, table, crawl, run, owner }) {
     const list = table ?? `${crawl}:items`;
     const written = `runcrawl:written:${list}:${owner}`;

@@ -41,7 +41,7 @@ export interface DatabaseKind {
   /** Connects, and throws if nothing could be written. A write that is made again must leave no second row. */
   open(settings: DatabaseSettings): Promise<DatabaseSink>;
   /** Whether a failed write may succeed later. */
-  isPassing(error: unknown): boolean;
+  isRetryable(error: unknown): boolean;
 }
 
 /** An empty key equals nothing, so such an item is added like one with no key. */

@@ -144,7 +144,7 @@ class Table {
 export const sqlite: DatabaseKind = {
   endings: ["sqlite", "sqlite3", "db"],
   takesKey: true,
-  isPassing: (error) => ((error as { errcode?: number }).errcode ?? 0) % 256 === BUSY,
+  isRetryable: (error) => ((error as { errcode?: number }).errcode ?? 0) % 256 === BUSY,
   async open(settings) {
     mkdirSync(dirname(settings.target), { recursive: true });
     const database = new (driver().DatabaseSync)(settings.target, { timeout: 1000 });

@@ -37,10 +37,10 @@ export class Chains {
   doubtAfter(
     chain: number,
     doubt: number,
-    { marks, passedOver = [] }: PageResult,
+    { rowHashes, passedOver = [] }: PageResult,
     isGuess: boolean,
   ): number | undefined {
-    const [news, ruledOut] = [marks ? this.mark(chain, marks) : 1, this.mark(chain, passedOver)];
+    const [news, ruledOut] = [rowHashes ? this.mark(chain, rowHashes) : 1, this.mark(chain, passedOver)];
     if (news > 0) return 0;
     const raised = doubt + (isGuess && ruledOut < FEW ? MOST_DOUBT / FEW : 1);
     return ruledOut > 0 && raised <= MOST_DOUBT ? raised : undefined;
@@ -91,7 +91,7 @@ export class Chains {
   }
 
   /** Gives how many were new to the chain. */
-  private mark(chain: number, marks: string[]): number {
-    return marks.length > 0 ? this.sql.mark.run(`\t${chain} `, JSON.stringify(marks)) : 0;
+  private mark(chain: number, rowHashes: string[]): number {
+    return rowHashes.length > 0 ? this.sql.mark.run(`\t${chain} `, JSON.stringify(rowHashes)) : 0;
   }
 }

@@ -6,16 +6,16 @@ import { withDefaults } from "../schema/options.ts";
 import type { Job, Transport } from "../tasks/task.ts";
 import { Cookies } from "./cookies.ts";
 import type { Database } from "../state/database.ts";
-import type { Errand } from "./task-builder.ts";
+import type { FetchRequest } from "./task-builder.ts";
 import { type Fetched, Fetcher, type FetcherParts } from "./fetcher.ts";
 import { Frontier, type Lease, type PageRequest } from "./frontier.ts";
 import { settingsFor } from "./host-settings.ts";
 import { Intake } from "./intake.ts";
 import { ItemLog } from "../state/item-log.ts";
-import type { Memory } from "../state/incremental-state.ts";
+import type { IncrementalState } from "../state/incremental-state.ts";
 import { type HttpOptions, httpSchema, type Limits, type Order } from "./options.ts";
 import type { Progress } from "../state/progress.ts";
-import { Recorder } from "./page-committer.ts";
+import { PageCommitter } from "./page-committer.ts";
 import { type Host, Scheduler } from "./scheduler.ts";
 import { Scope } from "./scope.ts";
 import { Session } from "./session.ts";
@@ -36,7 +36,7 @@ export interface CrawlSpec {
 export interface CrawlerParts extends Pick<FetcherParts, "signal" | "tell"> {
   database: Database;
   progress: Progress;
-  memory: Memory;
+  memory: IncrementalState;
   transport: Transport;
   cache: CacheSettings | undefined;
   /** How many items the crawl may be ahead of the pipeline. */
@@ -60,7 +60,7 @@ export class Crawler {
   private readonly parts: CrawlerParts;
   private readonly scheduler: Scheduler;
   private readonly fetcher: Fetcher;
-  private readonly recorder: Recorder;
+  private readonly committer: PageCommitter;
   private session: Session | undefined;
   private phase: "preparing" | "crawling" | "over" = "preparing";
   private underWay = 0;
@@ -87,7 +87,7 @@ export class Crawler {
       maxDepth: spec.limits.depth ?? Infinity,
       isLoggedIn: spec.site.login !== undefined,
     });
-    this.recorder = new Recorder({ ...parts, ...spec, intake: this.intake, log: this.log });
+    this.committer = new PageCommitter({ ...parts, ...spec, intake: this.intake, log: this.log });
     parts.signal.addEventListener("abort", () => {
       scheduler.stop();
       this.phase = "over";
@@ -145,7 +145,7 @@ export class Crawler {
     }
     this.phase = "over";
     this.limit = limit;
-    if (limit) this.recorder.noteUnmerged();
+    if (limit) this.committer.noteUnmerged();
     this.parts.database.commit();
     this.log.end();
   }
@@ -164,9 +164,9 @@ export class Crawler {
   }
 
   /** The crawl's own hosts may keep their media behind the login too. */
-  fetchMedia(errand: Errand): Promise<Fetched> {
+  fetchMedia(wanted: FetchRequest): Promise<Fetched> {
     const { session, scope, fetcher } = this;
-    return (session && scope.trusts(URL.parse(errand.request.url)?.hostname ?? "") ? session : fetcher).fetch(errand);
+    return (session && scope.trusts(URL.parse(wanted.request.url)?.hostname ?? "") ? session : fetcher).fetch(wanted);
   }
 
   private async eachStart(visit: (start: Start, index: number, url: string) => void): Promise<void> {
@@ -207,7 +207,7 @@ export class Crawler {
   private async visit(lease: Lease, host: Host): Promise<void> {
     host.openPages++;
     this.underWay++;
-    if (this.recorder.spare(lease)) {
+    if (this.committer.spare(lease)) {
       this.frontier.finish(lease);
       // The turn is kept for a moment, or a long run of spared pages would hold up everything else.
       await Promise.resolve();
@@ -215,7 +215,7 @@ export class Crawler {
     } else {
       const fetched = await this.fetchPage(lease.request, host);
       if (this.phase === "over") return;
-      this.recorder.record(lease, fetched);
+      this.committer.record(lease, fetched);
       this.frontier.finish(lease);
     }
     host.openPages--;

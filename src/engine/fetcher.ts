@@ -1,11 +1,11 @@
-// Takes one errand through the gate, its turns, its redirects and its retries. Pages, media and robots.txt all come this way.
+// Takes one request through the gate, its turns, its redirects and its retries. Pages, media and robots.txt all come this way.
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterRedirect } from "../http/messages.ts";
 import { MachineProblem } from "../base/problem.ts";
 import { formatDuration } from "../values/units.ts";
 import { isWebUrl, MAX_REDIRECTS, MAX_URL_LENGTH, type WebRequest } from "../values/url.ts";
 import { type Failure, failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
-import { Envelope, type EnvelopeParts, type Errand } from "./task-builder.ts";
+import { TaskBuilder, type TaskBuilderParts, type FetchRequest } from "./task-builder.ts";
 import { backOff, readRetryAfter } from "./pace.ts";
 import type { Progress } from "../state/progress.ts";
 import { type Rules, rulesFrom } from "./robots.ts";
@@ -18,7 +18,7 @@ export interface Fetched {
   redirected: boolean;
 }
 
-export interface FetcherParts extends EnvelopeParts {
+export interface FetcherParts extends TaskBuilderParts {
   scheduler: Scheduler;
   transport: Transport;
   progress: Progress;
@@ -32,34 +32,34 @@ export const OUTSIDE = "outside the crawl's domains";
 
 export class Fetcher {
   private readonly parts: FetcherParts;
-  private readonly envelope: Envelope;
+  private readonly taskBuilder: TaskBuilder;
 
   constructor(parts: FetcherParts) {
     this.parts = parts;
-    this.envelope = new Envelope(parts);
+    this.taskBuilder = new TaskBuilder(parts);
   }
 
   /** With `turn`, the caller hands over a turn that it holds on the first URL's host. */
-  async fetch(given: Errand, turn?: Host): Promise<Fetched> {
+  async fetch(given: FetchRequest, turn?: Host): Promise<Fetched> {
     const { scheduler, progress } = this.parts;
-    let errand = given;
-    let { request } = errand;
+    let wanted = given;
+    let { request } = wanted;
     const trail = [request.url];
     for (let held = turn; ; held = undefined) {
       const url = URL.parse(request.url);
-      const refusal = this.refuse(url, errand, trail.length);
+      const refusal = this.refuse(url, wanted, trail.length);
       if (refusal && held) scheduler.release(held);
-      const outcome = refusal ?? (await this.visit(errand, request, url as URL, held));
+      const outcome = refusal ?? (await this.visit(wanted, request, url as URL, held));
       if (outcome.kind !== "redirect") return { outcome, request, redirected: trail.length > 1 };
       progress.redirects++;
       request = afterRedirect(request, outcome.status ?? 302, outcome.location);
       // A page that sets a cookie and sends us back would loop for ever in the cache.
-      if (trail.includes(request.url)) errand = { ...errand, needsFresh: true };
+      if (trail.includes(request.url)) wanted = { ...wanted, needsFresh: true };
       trail.push(request.url);
     }
   }
 
-  private refuse(url: URL | null, { job, isStart }: Errand, hop: number): Outcome | undefined {
+  private refuse(url: URL | null, { job, isStart }: FetchRequest, hop: number): Outcome | undefined {
     if (hop > MAX_REDIRECTS + 1) return failure(`a redirect loop, or more than ${MAX_REDIRECTS} redirects`);
     if (!isWebUrl(url))
       return failure(hop > 1 ? "it redirects to something other than http or https" : "not an http or https URL");
@@ -73,7 +73,7 @@ export class Fetcher {
   }
 
   /** One URL, with its retries. */
-  private async visit(errand: Errand, request: WebRequest, url: URL, turn: Host | undefined): Promise<Outcome> {
+  private async visit(wanted: FetchRequest, request: WebRequest, url: URL, turn: Host | undefined): Promise<Outcome> {
     const { scheduler, progress, signal } = this.parts;
     const host = turn ?? scheduler.host(url.host);
     let holding = turn !== undefined;
@@ -85,7 +85,7 @@ export class Fetcher {
     try {
       // Sites often close their login page to crawlers, but a user who gives a password has been let in.
       let rules =
-        host.settings.robots && errand.job.kind !== "robots" && errand.job.kind !== "login"
+        host.settings.robots && wanted.job.kind !== "robots" && wanted.job.kind !== "login"
           ? this.robotsOf(host, url)
           : undefined;
       if (rules instanceof Promise) {
@@ -100,15 +100,15 @@ export class Fetcher {
         holding = true;
         if (host.down && host.isDown) return failure(`the host is down (${host.down.cause})`, "transient");
         const outcome = await this.send(
-          this.envelope.taskFor(errand, request, new URL(url), host, rules),
+          this.taskBuilder.taskFor(wanted, request, new URL(url), host, rules),
           host,
           spent + 1,
         );
         letGo();
-        if (outcome.kind !== "failure" || outcome.outlook === "lasting") return outcome;
+        if (outcome.kind !== "failure" || outcome.failureKind === "lasting") return outcome;
         // A host that turns us away while it serves our other requests is only finding its pace.
         const isPacing = outcome.status === 429 && host.lastServed > lastTry && tries <= 3 * host.settings.retries;
-        if (!isPacing && ++spent > host.settings.retries) return await this.giveUp(outcome, errand, url, host, began);
+        if (!isPacing && ++spent > host.settings.retries) return await this.giveUp(outcome, wanted, url, host, began);
         progress.retries++;
         lastTry = performance.now();
         if (outcome.status !== 429 && readRetryAfter(outcome.retryAfter) === undefined)
@@ -152,14 +152,14 @@ export class Fetcher {
   }
 
   /** If the host has been silent all along, and is silent for robots.txt too, its other pages need not each wait to learn it. */
-  private async giveUp(outcome: Failure, errand: Errand, url: URL, host: Host, began: number): Promise<Outcome> {
-    if (outcome.outlook !== "silent" || host.lastAnswer > began || host.isDown) return outcome;
+  private async giveUp(outcome: Failure, wanted: FetchRequest, url: URL, host: Host, began: number): Promise<Outcome> {
+    if (outcome.failureKind !== "silent" || host.lastAnswer > began || host.isDown) return outcome;
     const probe = async (): Promise<void> => {
       const { scheduler, tell } = this.parts;
-      if (errand.job.kind !== "robots") {
+      if (wanted.job.kind !== "robots") {
         const target = new URL("/robots.txt", url);
         await scheduler.acquire(host);
-        const task = this.envelope.taskFor(
+        const task = this.taskBuilder.taskFor(
           { request: { url: target.href }, job: { kind: "robots" }, needsFresh: true },
           { url: target.href },
           target,

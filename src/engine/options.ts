@@ -77,10 +77,13 @@ const startKeys = o.keys(
   o.exactlyOne("url", "file", "sitemap", "redis"),
 );
 
-export const startSchema = o.oneOrList(o.either([o.filledText(), startKeys], { standIn: "http://start.invalid/" }), {
-  description: "Where the crawl begins: a URL, a table, or a list of them.",
-  expected: "a URL, a table or a list of them",
-});
+export const startSchema = o.oneOrList(
+  o.either([o.filledText(), startKeys], { placeholder: "http://start.invalid/" }),
+  {
+    description: "Where the crawl begins: a URL, a table, or a list of them.",
+    expected: "a URL, a table or a list of them",
+  },
+);
 
 export const domainsSchema = o.oneOrList(o.filledText(), {
   description:

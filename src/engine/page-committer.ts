@@ -16,29 +16,29 @@ import type { Fetched } from "./fetcher.ts";
 import type { Lease, PageRequest } from "./frontier.ts";
 import type { Intake } from "./intake.ts";
 import type { ItemLog } from "../state/item-log.ts";
-import type { Memory, Visit } from "../state/incremental-state.ts";
+import type { IncrementalState, Visit } from "../state/incremental-state.ts";
 import { note, type Progress } from "../state/progress.ts";
 import { pageRequestFor, sitemapRequestFor, type Start } from "./starts.ts";
 
-export interface RecorderParts {
+export interface PageCommitterParts {
   database: Database;
   site: SiteSpec;
   starts: Start[];
   intake: Intake;
   log: ItemLog;
-  memory: Memory;
+  memory: IncrementalState;
   progress: Progress;
 }
 
 const END_OF_CHAIN = "past the last page";
 
-export class Recorder {
-  private readonly parts: RecorderParts;
+export class PageCommitter {
+  private readonly parts: PageCommitterParts;
   private readonly chains: Chains;
   private readonly shapes: ReturnType<typeof mapSite>;
   private readonly saveFailure: Statement<[]>;
 
-  constructor(parts: RecorderParts) {
+  constructor(parts: PageCommitterParts) {
     this.parts = parts;
     this.chains = new Chains(parts.database);
     this.shapes = mapSite(parts.site);
@@ -62,10 +62,10 @@ export class Recorder {
     if (outcome.kind === "failure") return this.fail(lease, outcome);
     if (outcome.kind === "skipped") return this.skip(lease, outcome.reason, request.url, true);
     if (outcome.kind !== "page") throw new Error(`A page's task gave "${outcome.kind}".`);
-    const isEmpty = outcome.count + outcome.links.length + outcome.strays.length === 0;
+    const isEmpty = outcome.count + outcome.links.length + outcome.unlinkedRows.length === 0;
     const sign =
       isEmpty && outcome.signs ? this.chains.wallIn(lease.request.chain ?? lease.id, outcome.signs) : undefined;
-    if (sign !== undefined) return this.fail(lease, { kind: "failure", outlook: "lasting", ...describeWall(sign) });
+    if (sign !== undefined) return this.fail(lease, { kind: "failure", failureKind: "lasting", ...describeWall(sign) });
     if (redirected && this.hasLostCount(lease.request, request.url))
       return this.skip(lease, END_OF_CHAIN, lease.request.url, false);
     const keys = [lease.request.key];
@@ -105,7 +105,7 @@ export class Recorder {
       chain,
       lease.request.doubt ?? 0,
       result,
-      result.marks !== undefined && this.guessesNext(to),
+      result.rowHashes !== undefined && this.guessesNext(to),
     );
     const isNew = doubt !== undefined;
     if (result.blank && !(result.next && (isNew || !this.guessesNext(to))))
@@ -125,13 +125,13 @@ export class Recorder {
     const visits = site.pages[to]?.once && isWhole ? keys.map((key): [string, Visit] => [key, visit]) : [];
     const goesOn = this.follow(lease, visit, url, doubt);
     let entry: number | undefined;
-    for (const stray of result.strays) entry = this.standIn(stray.to, stray.carry, facts) ?? entry;
+    for (const row of result.unlinkedRows) entry = this.placeholder(row.to, row.carry, facts) ?? entry;
     if (this.merges(to)) {
       this.chains.addPart(chain, { facts, items: JSON.parse(result.items) as Item[], visits });
       return goesOn ? undefined : this.endChain(lease);
     }
     if (result.count > 0) entry = log.append(facts, result.items, result.count);
-    else if (optional && site.pages[to]?.fields) entry = this.standIn(to, lease.request.carry, facts);
+    else if (optional && site.pages[to]?.fields) entry = this.placeholder(to, lease.request.carry, facts);
     for (const [key] of visits) memory.take(key, entry, visit);
   }
 
@@ -141,7 +141,7 @@ export class Recorder {
     const { depth, chain = id, pageNumber = 1, variant } = request;
     for (const link of links) {
       const added = intake.offer(link, depth + 1, referer);
-      if (added === "refused" && link.optional) this.standIn(link.to, link.carry, this.factsOf(request, referer));
+      if (added === "refused" && link.optional) this.placeholder(link.to, link.carry, this.factsOf(request, referer));
     }
     return (
       next !== undefined &&
@@ -167,7 +167,7 @@ export class Recorder {
     const { request } = lease;
     tally(progress.skipped, reason, url);
     if (isLoss && request.isStart) progress.skippedStarts++;
-    if (isLoss && request.optional) this.standIn(request.to, request.carry, this.factsOf(request, request.url));
+    if (isLoss && request.optional) this.placeholder(request.to, request.carry, this.factsOf(request, request.url));
     this.endChain(lease);
   }
 
@@ -181,10 +181,10 @@ export class Recorder {
     if (!isGone || request.isStart || request.sitemap !== undefined) failures.counted++;
     if (request.isStart) failures.starts++;
     if (request.chain !== undefined) tally(failures.chains, cause, request.url);
-    const standIn = request.optional
-      ? this.standIn(request.to, request.carry, this.factsOf(request, request.url, status))
+    const placeholder = request.optional
+      ? this.placeholder(request.to, request.carry, this.factsOf(request, request.url, status))
       : undefined;
-    this.saveFailure.run(lease.id, request.url, cause, JSON.stringify(request), standIn ?? null);
+    this.saveFailure.run(lease.id, request.url, cause, JSON.stringify(request), placeholder ?? null);
   }
 
   private endChain({ id, request }: Lease): void {
@@ -197,7 +197,7 @@ export class Recorder {
   }
 
   /** The item of an optional row whose page cannot be had. Under `once`, only one run gives it, though each tries the page. */
-  private standIn(page: string, carry: Item | undefined, facts: PageFacts): number | undefined {
+  private placeholder(page: string, carry: Item | undefined, facts: PageFacts): number | undefined {
     const { site, memory, log } = this.parts;
     const { fields = {}, once } = site.pages[page] ?? {};
     const key = once && digest(JSON.stringify([page, carry]));

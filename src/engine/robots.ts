@@ -19,9 +19,9 @@ export type HostRobots = Rules | Promise<Rules>;
 
 export function rulesFrom(outcome: Outcome, origin: string, token: string): Rules {
   const text = outcome.kind === "robots" ? outcome.text : "";
-  if (outcome.kind === "failure" && (outcome.outlook !== "lasting" || (outcome.status ?? 0) >= 500)) {
+  if (outcome.kind === "failure" && (outcome.failureKind !== "lasting" || (outcome.status ?? 0) >= 500)) {
     const cause =
-      outcome.outlook === "silent"
+      outcome.failureKind === "silent"
         ? outcome.cause
         : `robots.txt could not be read (${outcome.cause}), so nothing on this host may be fetched`;
     return {

@@ -19,7 +19,7 @@ export class Host {
   hasPages = false;
   /** While above zero, no new page is begun. */
   holds = 0;
-  /** Errands that know this object, and so keep it from being forgotten. */
+  /** Requests that know this object, and so keep it from being forgotten. */
   users = 0;
   timer: NodeJS.Timeout | undefined;
   lastAnswer = -Infinity;

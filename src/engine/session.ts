@@ -3,9 +3,9 @@ import type { LoginOptions } from "../extract/page-options.ts";
 import { buildRequest } from "../extract/request.ts";
 import { Problem } from "../base/problem.ts";
 import type { WebRequest } from "../values/url.ts";
-import { Bell } from "../base/waiting.ts";
+import { Condition } from "../base/waiting.ts";
 import { failure } from "../tasks/task.ts";
-import type { Errand } from "./task-builder.ts";
+import type { FetchRequest } from "./task-builder.ts";
 import type { Fetched, Fetcher } from "./fetcher.ts";
 import type { Host } from "./scheduler.ts";
 
@@ -18,7 +18,7 @@ export class Session {
   private readonly place: string;
   private readonly fetcher: Fetcher;
   private readonly onRenewed: () => void;
-  private readonly drained = new Bell();
+  private readonly drained = new Condition();
   /** Whether each page type shows the `check` mark when logged in. */
   private readonly showsMark = new Map<string, boolean>();
   /** A page that showed the mark, by which to tell whether the session still lives. */
@@ -61,21 +61,24 @@ export class Session {
     );
   }
 
-  async fetch(errand: Errand, turn?: Host): Promise<Fetched> {
-    const type = errand.job.kind === "page" ? errand.job.type : "";
+  async fetch(wanted: FetchRequest, turn?: Host): Promise<Fetched> {
+    const type = wanted.job.kind === "page" ? wanted.job.type : "";
     for (let round = 0; ; round++) {
       while (this.renewal) await this.renewal;
       this.underWay++;
       const fetched = await this.fetcher
-        .fetch(round === 0 ? errand : { ...errand, needsFresh: true }, round === 0 ? turn : undefined)
+        .fetch(round === 0 ? wanted : { ...wanted, needsFresh: true }, round === 0 ? turn : undefined)
         .finally(() => {
-          if (--this.underWay === 0) this.drained.ring();
+          if (--this.underWay === 0) this.drained.notify();
         });
-      const doubt = this.doubtAbout(fetched, type);
-      if (!doubt) return fetched;
+      const suspicion = this.suspicionAbout(fetched, type);
+      if (!suspicion) return fetched;
       const hadEnded = await (this.renewal ??= this.renew());
-      if ((!hadEnded && !fetched.outcome.cached) || (doubt === "unmarked" && round > 0 && !this.showsMark.has(type))) {
-        if (doubt === "unmarked" && !this.showsMark.has(type)) this.showsMark.set(type, false);
+      if (
+        (!hadEnded && !fetched.outcome.cached) ||
+        (suspicion === "unmarked" && round > 0 && !this.showsMark.has(type))
+      ) {
+        if (suspicion === "unmarked" && !this.showsMark.has(type)) this.showsMark.set(type, false);
         return fetched.outcome.kind === "file"
           ? { ...fetched, outcome: failure("it leads to the login page") }
           : fetched;
@@ -85,7 +88,7 @@ export class Session {
     }
   }
 
-  private doubtAbout({ outcome, request, redirected }: Fetched, type: string): "refused" | "unmarked" | undefined {
+  private suspicionAbout({ outcome, request, redirected }: Fetched, type: string): "refused" | "unmarked" | undefined {
     const session = outcome.kind === "page" ? outcome.session : undefined;
     if (session === "in") return void this.showsMark.set(type, true);
     const sentToLogin =

@@ -10,7 +10,7 @@ import type { Host } from "./scheduler.ts";
 import type { Scope } from "./scope.ts";
 
 /** Something to fetch, through all of its redirects and retries. */
-export interface Errand {
+export interface FetchRequest {
   request: WebRequest;
   job: Job;
   referer?: string | undefined;
@@ -21,7 +21,7 @@ export interface Errand {
   needsFresh?: boolean;
 }
 
-export interface EnvelopeParts {
+export interface TaskBuilderParts {
   scope: Scope;
   cookies: Cookies;
   cache: CacheSettings | undefined;
@@ -37,24 +37,24 @@ function headerText(value: string): string {
   return /[^ -~]/.test(value) ? Buffer.from(value.replaceAll(/\p{Cc}+/gu, " ").trim()).toString("latin1") : value;
 }
 
-export class Envelope {
-  private readonly parts: EnvelopeParts;
+export class TaskBuilder {
+  private readonly parts: TaskBuilderParts;
   private readonly asksEnvironment = hasProxyVariable();
   private turn = 0;
 
-  constructor(parts: EnvelopeParts) {
+  constructor(parts: TaskBuilderParts) {
     this.parts = parts;
   }
 
-  taskFor(errand: Errand, request: WebRequest, url: URL, { settings }: Host, rules: Rules | undefined): Task {
+  taskFor(wanted: FetchRequest, request: WebRequest, url: URL, { settings }: Host, rules: Rules | undefined): Task {
     const { scope, cookies, cache } = this.parts;
     const own = request.headers && (scope.trusts(url.hostname) ? request.headers : harmlessOnly(request.headers));
     const authorization = scope.authorizationFor(url);
-    const headers: Record<string, string> = { accept: errand.job.kind === "page" ? PAGE_ACCEPT : "*/*" };
-    if (errand.referer !== undefined) headers.referer = this.refererFor(errand.referer, url);
+    const headers: Record<string, string> = { accept: wanted.job.kind === "page" ? PAGE_ACCEPT : "*/*" };
+    if (wanted.referer !== undefined) headers.referer = this.refererFor(wanted.referer, url);
     if (authorization !== undefined) headers.authorization = authorization;
     Object.assign(headers, settings.headers, own);
-    if (errand.job.kind === "file") headers["accept-encoding"] = "identity";
+    if (wanted.job.kind === "file") headers["accept-encoding"] = "identity";
     for (const name in headers) headers[name] = headerText(headers[name] ?? "");
     const given =
       headers.cookie === undefined ? settings.cookies : [...settings.cookies, ...cookiePairs(headers.cookie)];
@@ -70,19 +70,19 @@ export class Envelope {
       body: request.body,
       headers,
       timeout: settings.timeout,
-      maxSize: errand.maxSize ?? settings.maxSize,
+      maxSize: wanted.maxSize ?? settings.maxSize,
       verifyTls: settings.verifyTls,
       allowPrivate: scope.named.has(url.hostname),
       proxy: settings.proxies
         ? settings.proxies[this.turn++ % settings.proxies.length]
         : (this.asksEnvironment && getProxyForUrl(url.href)) || undefined,
-      cache: cache?.mode === "use" && errand.needsFresh ? { ...cache, mode: "refresh" } : cache,
+      cache: cache?.mode === "use" && wanted.needsFresh ? { ...cache, mode: "refresh" } : cache,
     };
-    const { job } = errand;
+    const { job } = wanted;
     if (job.kind === "login")
       return { request: { ...http, cache: undefined }, job: { ...job, encoding: settings.encoding } };
     if (job.kind !== "page") return { request: http, job };
-    const browser = errand.renders
+    const browser = wanted.renders
       ? {
           cookies: cookies.forBrowser(url, given),
           namedHosts: this.someOf(scope.named, url),
@@ -94,7 +94,7 @@ export class Envelope {
       request: http,
       job: {
         ...job,
-        asked: request === errand.request ? undefined : errand.request.url,
+        asked: request === wanted.request ? undefined : wanted.request.url,
         headers: request.headers,
         encoding: settings.encoding,
         browser,

@@ -99,7 +99,7 @@ export const fieldSchema = o.either(
   {
     description: "A selector, a template, or a table whose keys apply in the order listed.",
     expected: "a selector, a template or a table with `select`",
-    standIn: { value: null },
+    placeholder: { value: null },
   },
 );
 

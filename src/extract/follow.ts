@@ -38,7 +38,7 @@ export interface ReadPage {
 export interface Followed {
   links: Link[];
   /** The carried fields of optional rows that have no link. */
-  strays: { to: string; carry: Item }[];
+  unlinkedRows: { to: string; carry: Item }[];
   /** The page was the one expected, even if it gave no link: it had rows, or `when` ruled its links out. */
   recognised: boolean;
 }
@@ -122,7 +122,7 @@ export function compileFollow(
         into.links.push({ url: target, method, headers, body, to, key, priority, carry: carried, variant, optional });
       }
       if (read.requests.length > 0) continue;
-      if (optional) into.strays.push({ to, carry: carried ?? {} });
+      if (optional) into.unlinkedRows.push({ to, carry: carried ?? {} });
       else if (findRows)
         page.notes.push({ kind: "link", subject: `a row of ${type.name} has no link`, example: page.facts.url });
     }

@@ -105,7 +105,7 @@ const renderKeys = o.keys({
 
 const followEntry = o.either([o.filledText(), followKeys], {
   expected: "a selector, or a table with `select`, `url` or `submit`",
-  standIn: "a",
+  placeholder: "a",
 });
 
 export const pageSchema = o.keys(
@@ -127,7 +127,7 @@ export const pageSchema = o.keys(
     as: o.choice(["html", "xml", "json"], { description: "How to read the reply, where its content type is wrong." }),
     render: o.either([o.flag(), renderKeys], { description: "Loads the page in Chromium first." }),
   },
-  { standIn: {} },
+  { placeholder: {} },
 );
 
 export const loginSchema = o.keys(

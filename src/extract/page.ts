@@ -30,7 +30,7 @@ export interface Extracted extends Followed {
   items: Item[];
   next?: Link | undefined;
   /** For a paginated page, a name for each row and link, by which its chain tells what is new. */
-  marks?: string[] | undefined;
+  rowHashes?: string[] | undefined;
   /** The same for the rows and links that were ruled out. */
   passedOver?: string[] | undefined;
   notes: Note[];
@@ -120,7 +120,7 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
       document,
       items: page.items,
       links: [],
-      strays: [],
+      unlinkedRows: [],
       recognised: findRows !== undefined,
       notes: document.notes,
     };
@@ -129,8 +129,8 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
       throw new Problem(`the page has more than ${formatCount(MAX_LINKS)} links to follow`);
     if (!paginate) return result;
     // Templates are left out of a row's mark: `$url` would make every row look new.
-    const rows = [...page.items.map((item) => selected.map((name) => item[name])), ...result.strays];
-    result.marks = [...rows.map((row) => digest(JSON.stringify(row))), ...result.links.map((link) => link.key)];
+    const rows = [...page.items.map((item) => selected.map((name) => item[name])), ...result.unlinkedRows];
+    result.rowHashes = [...rows.map((row) => digest(JSON.stringify(row))), ...result.links.map((link) => link.key)];
     result.passedOver = page.passedOver;
     result.next = await paginate(page);
     return result;

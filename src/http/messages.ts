@@ -42,14 +42,14 @@ export function isSuccess({ status }: Head): boolean {
 }
 
 /** `transient` may go away on another try. So may `silent`, where the server gave no answer at all. */
-export type Outlook = "lasting" | "transient" | "silent";
+export type FailureKind = "lasting" | "transient" | "silent";
 
 export class HttpProblem extends Problem {
-  readonly outlook: Outlook;
+  readonly failureKind: FailureKind;
 
-  constructor(message: string, outlook: Outlook = "lasting", fix?: string) {
+  constructor(message: string, failureKind: FailureKind = "lasting", fix?: string) {
     super(message, fix);
-    this.outlook = outlook;
+    this.failureKind = failureKind;
   }
 }
 

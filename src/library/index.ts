@@ -4,7 +4,7 @@ import { loadPlan } from "../plan/load.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Report } from "../run/report.ts";
 import { stateFolderOf } from "../run/run.ts";
-import { Series } from "../run/batch-runner.ts";
+import { BatchRunner } from "../run/batch-runner.ts";
 import type { Item } from "../values/value.ts";
 
 export { CrawlFileError, type Diagnostic } from "../plan/diagnostic.ts";
@@ -67,7 +67,7 @@ export function crawl<T = Item>(loaded: LoadedCrawl, options: CrawlOptions = {})
   const plan = plans.get(loaded);
   if (!plan) throw new TypeError("crawl takes what load gave: crawl(await load(path)).");
   const { cache, state, log } = options;
-  const series = new Series(plan, {
+  const runner = new BatchRunner(plan, {
     ...options,
     isThrowaway: plan.isAnonymous && state === undefined,
     cache: cache
@@ -76,11 +76,11 @@ export function crawl<T = Item>(loaded: LoadedCrawl, options: CrawlOptions = {})
     stdout: process.stdout,
     tell: (level, message) => level === "notice" && log?.(message),
   });
-  const items = series.items() as AsyncGenerator<T>;
+  const items = runner.items() as AsyncGenerator<T>;
   return {
     [Symbol.asyncIterator]: () => items,
     get stats() {
-      return series.report;
+      return runner.report;
     },
   };
 }

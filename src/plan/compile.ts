@@ -11,30 +11,30 @@ import { planDomains, planHttp, planStarts } from "./plan-crawl.ts";
 import { planPipeline } from "./plan-pipeline.ts";
 import type { Plan } from "./plan.ts";
 import { type CrawlFile, crawlSchema, expectSchema } from "./schema.ts";
-import type { Sheaf } from "./crawl-file-stack.ts";
+import type { CrawlFileStack } from "./crawl-file-stack.ts";
 
-function locationsIn(value: unknown, path: Path, sheaf: Sheaf): [string, string][] {
+function locationsIn(value: unknown, path: Path, stack: CrawlFileStack): [string, string][] {
   const inner = typeof value === "object" && value !== null && path.at(-1) !== "map" ? Object.entries(value) : [];
   return [
-    [path.join("/"), sheaf.locate(path)],
+    [path.join("/"), stack.locate(path)],
     ...inner.flatMap(([key, member]) =>
-      locationsIn(member, [...path, Array.isArray(value) ? Number(key) : key], sheaf),
+      locationsIn(member, [...path, Array.isArray(value) ? Number(key) : key], stack),
     ),
   ];
 }
 
-function checkReach({ pages, spec }: Site, root: Place, sheaf: Sheaf): void {
+function checkReach({ pages, spec }: Site, root: Place, stack: CrawlFileStack): void {
   const reached = new Set(
     Object.keys(spec.entries).flatMap((type) => [type, ...(pages.get(type)?.shape.leadsTo ?? [])]),
   );
   for (const type of pages.keys()) {
     // A shared file may hold page types that only some of its crawls use.
-    if (reached.has(type) || !sheaf.isInCrawlFile(["pages", type])) continue;
+    if (reached.has(type) || !stack.isInCrawlFile(["pages", type])) continue;
     root
       .at("pages", type)
       .reportKey(`Nothing leads to the page type "${type}".`, `Add to: ${type} to a follow or start entry.`);
   }
-  if (![...reached].some((type) => pages.get(type)?.shape.givesItems) && sheaf.diagnostics.length === 0)
+  if (![...reached].some((type) => pages.get(type)?.shape.givesItems) && stack.diagnostics.length === 0)
     root.at("pages").reportKey("No page type has fields, so the crawl can give no item.");
 }
 
@@ -42,20 +42,20 @@ function checkReach({ pages, spec }: Site, root: Place, sheaf: Sheaf): void {
 export function compilePlan(
   data: CrawlFile,
   name: string,
-  sheaf: Sheaf,
+  stack: CrawlFileStack,
   cut: Path[],
 ): Omit<Plan, "redact" | "secrets" | "variables" | "file"> {
-  const root = new Place(sheaf);
+  const root = new Place(stack);
   const { pages = {}, login, locale, timezone, limits = {}, order } = withDefaults(crawlSchema, data, "order");
-  const resolve = (place: Place, path: string): string => sheaf.resolve(place.path, path);
+  const resolve = (place: Place, path: string): string => stack.resolve(place.path, path);
   const starts = planStarts(data.start, root.at("start"), Object.keys(pages), resolve);
   const entries: SiteSpec["entries"] = {};
   for (const { to, carry = {} } of starts) entries[to] = [...new Set([...(entries[to] ?? []), ...Object.keys(carry)])];
   if (login) root.at("login", "url").attempt(() => parseStartUrl(login.url), undefined);
   checkTimezone(timezone, root.at("timezone"));
   const locations = Object.fromEntries([
-    ...locationsIn(pages, ["pages"], sheaf),
-    ...locationsIn(login, ["login"], sheaf),
+    ...locationsIn(pages, ["pages"], stack),
+    ...locationsIn(login, ["login"], stack),
   ]);
   const site = compileSite({ name, pages, login, locale, timezone, entries, locations }, root);
 
@@ -63,8 +63,8 @@ export function compilePlan(
   const isWhole = !cut.some(
     (path) => (path[0] === "pages" || path[0] === "start") && !(path[2] === "fields" && path.length > 3),
   );
-  const hasBadLink = sheaf.diagnostics.some(({ message }) => message.startsWith("There is no page type"));
-  if (isWhole && !hasBadLink && starts.length > 0 && data.pages) checkReach(site, root, sheaf);
+  const hasBadLink = stack.diagnostics.some(({ message }) => message.startsWith("There is no page type"));
+  if (isWhole && !hasBadLink && starts.length > 0 && data.pages) checkReach(site, root, stack);
   const stages = data.pipeline ?? [];
   const [queue, secondQueue] = root
     .at("start")
@@ -81,7 +81,7 @@ export function compilePlan(
     queue !== undefined ||
     Object.values(pages).some((page) => page.once) ||
     stages.some((entry) => entry?.dedupe?.remember);
-  const mayHaveCarried = (!isWhole || hasBadLink) && JSON.stringify(sheaf.data).includes('"carry"');
+  const mayHaveCarried = (!isWhole || hasBadLink) && JSON.stringify(stack.data).includes('"carry"');
   const knowsFields =
     data.pages !== undefined &&
     !mayHaveCarried &&

@@ -23,8 +23,8 @@ function cutOut(data: Item, path: Path): void {
     .reduce<Value | undefined>((value, step) => (value as Item | undefined)?.[step], data);
   const key = path.at(-1) ?? "";
   if (typeof parent !== "object" || parent === null) return;
-  const standIn = schemaAt(path)?.standIn;
-  if (standIn !== undefined) (parent as Item)[key] = structuredClone(standIn);
+  const placeholder = schemaAt(path)?.placeholder;
+  if (placeholder !== undefined) (parent as Item)[key] = structuredClone(placeholder);
   else if (Array.isArray(parent)) parent[Number(key)] = null;
   else delete parent[key];
 }

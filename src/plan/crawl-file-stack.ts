@@ -5,7 +5,7 @@ import { mergeDeep } from "../extract/request.ts";
 import type { Mistake, Path, Source } from "../schema/place.ts";
 import { isTable, type Item, type Value } from "../values/value.ts";
 import { CrawlFileError, type Diagnostic, locationOf, unplaced } from "./diagnostic.ts";
-import { findTraps } from "./yaml-pitfalls.ts";
+import { findPitfalls } from "./yaml-pitfalls.ts";
 import { type Found, isWithinLimits, TOO_MUCH, YamlFile } from "./yaml-file.ts";
 
 const OBJECT = "the crawl";
@@ -30,7 +30,7 @@ function layOver(base: Value, newer: Value): Value {
   return leads ? { ...merged, pages: { ...newer.pages, ...merged.pages } } : merged;
 }
 
-export class Sheaf implements Source {
+export class CrawlFileStack implements Source {
   /** The crawl file first. None if the crawl was given as an object. */
   readonly files: YamlFile[] = [];
   readonly diagnostics: Diagnostic[] = [];
@@ -50,7 +50,7 @@ export class Sheaf implements Source {
       layers.push(this.readBase(expand(top.extends)));
     // The copy parts what aliases share, so that each place can be filled in or cut out by itself.
     this.data = JSON.parse(JSON.stringify(layers.reduceRight(layOver))) as Value;
-    for (const { path, diagnostic } of this.files.flatMap(findTraps)) {
+    for (const { path, diagnostic } of this.files.flatMap(findPitfalls)) {
       this.diagnostics.push(diagnostic);
       this.mute(path);
     }

@@ -8,7 +8,7 @@ import { CrawlFileError, type Diagnostic, unplaced } from "./diagnostic.ts";
 import type { Plan } from "./plan.ts";
 import type { CrawlFile } from "./schema.ts";
 import { findSecrets, maskNamedValues, redactor } from "./secrets.ts";
-import { Sheaf } from "./crawl-file-stack.ts";
+import { CrawlFileStack } from "./crawl-file-stack.ts";
 import { expand, fillVariables, type Use, type Variables } from "./variables.ts";
 
 export interface LoadSettings {
@@ -29,11 +29,11 @@ export interface Checked {
   bases: string[];
 }
 
-function addOutputs(data: Item, sheaf: Sheaf, { outputs = [], printsByDefault }: LoadSettings): void {
+function addOutputs(data: Item, stack: CrawlFileStack, { outputs = [], printsByDefault }: LoadSettings): void {
   const stages = (data.pipeline ??= []);
   if (!Array.isArray(stages)) return;
   for (const { to, append } of outputs) {
-    sheaf.label(["pipeline", stages.length], `${append ? "-o" : "-O"} ${to}`);
+    stack.label(["pipeline", stages.length], `${append ? "-o" : "-O"} ${to}`);
     // Standard output and databases are neither appended to nor replaced.
     stages.push({
       export: append && /^-$|^(?!s3|gs)[\w+]+:\/\/|\.(sqlite3?|db)$/.test(to) ? to : to === "-" ? to : { to, append },
@@ -42,27 +42,27 @@ function addOutputs(data: Item, sheaf: Sheaf, { outputs = [], printsByDefault }:
   if (printsByDefault && !stages.some((entry) => isTable(entry) && "export" in entry)) stages.push({ export: "-" });
 }
 
-function checkSheaf(sheaf: Sheaf, variables: Variables, settings: LoadSettings): Checked {
+function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadSettings): Checked {
   const uses: Use[] = [];
-  const data = fillVariables(sheaf.data, variables, uses);
-  const file = sheaf.files[0]?.path;
-  const bases = sheaf.files.slice(1).map(({ path }) => path);
+  const data = fillVariables(stack.data, variables, uses);
+  const file = stack.files[0]?.path;
+  const bases = stack.files.slice(1).map(({ path }) => path);
   if (!isTable(data)) {
-    sheaf.report({
+    stack.report({
       path: [],
       message: data === null ? "This file is empty." : "A crawl file is a table of keys.",
       fix: "It needs start and pages.",
     });
-    return { plan: undefined, diagnostics: sheaf.diagnostics, bases };
+    return { plan: undefined, diagnostics: stack.diagnostics, bases };
   }
   for (const { path, name } of uses.filter(({ value }) => value === undefined)) {
     if (!settings.lenient)
-      sheaf.report({
+      stack.report({
         path,
         message: `The variable ${name} is not set.`,
         fix: `Set it in the environment, pass --var ${name}=…, or give it a default: \${${name}:-…}.`,
       });
-    sheaf.mute(path);
+    stack.mute(path);
   }
   const isPart =
     settings.lenient &&
@@ -71,17 +71,17 @@ function checkSheaf(sheaf: Sheaf, variables: Variables, settings: LoadSettings):
     Object.keys(data).some((key) => key !== "name");
   for (const key of isPart ? [] : ["start", "pages"]) {
     const isMisspelt = Object.keys(data).some((other) => other === "start_urls" || nearest(other, [key]));
-    if (data[key] === undefined && !isMisspelt) sheaf.report({ path: [], message: `A crawl file needs ${key}.` });
+    if (data[key] === undefined && !isMisspelt) stack.report({ path: [], message: `A crawl file needs ${key}.` });
   }
-  addOutputs(data, sheaf, settings);
+  addOutputs(data, stack, settings);
   const secrets = findSecrets(data, uses);
-  const cut = conform(data, sheaf);
-  for (const path of cut) sheaf.muteAround(path);
+  const cut = conform(data, stack);
+  for (const path of cut) stack.muteAround(path);
   const crawl = data as CrawlFile;
-  const compiled = compilePlan(crawl, crawl.name ?? (file === undefined ? "crawl" : parse(file).name), sheaf, cut);
+  const compiled = compilePlan(crawl, crawl.name ?? (file === undefined ? "crawl" : parse(file).name), stack, cut);
   const redact = redactor(secrets);
-  const order = (one: Diagnostic): number => sheaf.files.findIndex(({ path }) => path === one.file);
-  const diagnostics = sheaf.diagnostics
+  const order = (one: Diagnostic): number => stack.files.findIndex(({ path }) => path === one.file);
+  const diagnostics = stack.diagnostics
     .toSorted((a, b) => order(a) - order(b) || a.line - b.line || a.column - b.column)
     .map((one) => ({
       ...one,
@@ -101,7 +101,7 @@ function checkSheaf(sheaf: Sheaf, variables: Variables, settings: LoadSettings):
 export function check(source: string | object, settings: LoadSettings = {}): Checked {
   const variables = { ...process.env, ...settings.variables };
   try {
-    return checkSheaf(new Sheaf(source, (text) => expand(text, variables)), variables, settings);
+    return checkStack(new CrawlFileStack(source, (text) => expand(text, variables)), variables, settings);
   } catch (error) {
     if (error instanceof CrawlFileError) {
       const diagnostics = error.diagnostics.map((one) => ({ ...one, text: maskNamedValues(one.text) }));

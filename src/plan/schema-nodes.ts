@@ -16,7 +16,7 @@ export interface SchemaNode {
   /** Words the error when a value does not fit. */
   expected?: string;
   /** Takes the place of a broken value, so that the rest of the file can still be checked. */
-  standIn?: Value;
+  placeholder?: Value;
 }
 
 const root = crawlSchema as SchemaNode;

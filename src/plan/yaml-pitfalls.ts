@@ -27,7 +27,7 @@ function quoted(text: string): string {
       : `"${text}"`;
 }
 
-function trapAt(node: Node, path: Path, file: YamlFile): Diagnostic | undefined {
+function pitfallAt(node: Node, path: Path, file: YamlFile): Diagnostic | undefined {
   const [start = 0, end = 0] = node.range ?? [];
   const written = file.text.slice(start, end);
   if (isMap(node) && written.startsWith("{{"))
@@ -68,10 +68,10 @@ function trapAt(node: Node, path: Path, file: YamlFile): Diagnostic | undefined 
   );
 }
 
-export function findTraps(file: YamlFile): { path: Path; diagnostic: Diagnostic }[] {
-  const search = (node: unknown, path: Path): ReturnType<typeof findTraps> => {
+export function findPitfalls(file: YamlFile): { path: Path; diagnostic: Diagnostic }[] {
+  const search = (node: unknown, path: Path): ReturnType<typeof findPitfalls> => {
     if (!isMap(node) && !isSeq(node) && !isScalar(node)) return [];
-    const diagnostic = trapAt(node, path, file);
+    const diagnostic = pitfallAt(node, path, file);
     if (diagnostic) return [{ path, diagnostic }];
     if (isSeq(node)) return node.items.flatMap((member, index) => search(member, [...path, index]));
     return isMap(node)

@@ -10,13 +10,13 @@ import { type Item, withoutHelpers } from "../values/value.ts";
 import type { Outcome, Transport } from "../tasks/task.ts";
 import { type ItemsByPage, type Recording, withLiterals, withoutSecrets } from "./recording.ts";
 import { type Report, RunFailed } from "../run/report.ts";
-import { Series, type SeriesSettings } from "../run/batch-runner.ts";
+import { BatchRunner, type BatchRunnerSettings } from "../run/batch-runner.ts";
 import { inTemporaryFolder } from "../run/temporary.ts";
 
 const PAGES_A_TYPE = 3;
 const WRITERS = new Set(["export", "images", "files"]);
 
-export interface Rehearsal {
+export interface RecordingRun {
   items: ItemsByPage;
   report: Report | undefined;
 }
@@ -27,7 +27,7 @@ function harmlessStages({ pipeline }: Plan): PlannedStage[] {
   return pipeline.slice(0, firstUse < 0 ? undefined : firstUse).filter(({ name }) => !WRITERS.has(name));
 }
 
-async function rehearse(plan: Plan, settings: Partial<SeriesSettings>): Promise<Rehearsal> {
+async function runAlone(plan: Plan, settings: Partial<BatchRunnerSettings>): Promise<RecordingRun> {
   const pages = new Map<string, Item[]>();
   const collect: PlannedStage = {
     name: "test",
@@ -45,7 +45,7 @@ async function rehearse(plan: Plan, settings: Partial<SeriesSettings>): Promise<
     http: { ...plan.http, concurrency: 1 },
     limits: { depth: plan.limits.depth },
   };
-  const series = new Series(alone, {
+  const runner = new BatchRunner(alone, {
     ...settings,
     isThrowaway: true,
     threads: 1,
@@ -53,13 +53,13 @@ async function rehearse(plan: Plan, settings: Partial<SeriesSettings>): Promise<
     tell: () => undefined,
   });
   try {
-    for await (const _ of series.items());
+    for await (const _ of runner.items());
   } catch (error) {
     // A sample is not held to what a whole run must meet.
     if (!(error instanceof RunFailed)) throw error;
   }
   const sorted = Object.fromEntries([...pages].toSorted((a, b) => (a[0] < b[0] ? -1 : 1)));
-  return { items: JSON.parse(plan.redact(JSON.stringify(sorted))) as ItemsByPage, report: series.report };
+  return { items: JSON.parse(plan.redact(JSON.stringify(sorted))) as ItemsByPage, report: runner.report };
 }
 
 interface Sample {
@@ -98,7 +98,7 @@ export function record(
   return inTemporaryFolder(async (folder) => {
     const now = new Date().toISOString();
     const sample: Sample = { cookies: [], starts: [] };
-    const { report } = await rehearse(plan, {
+    const { report } = await runAlone(plan, {
       now,
       signal,
       cache: { folder, mode: "refresh" },
@@ -112,7 +112,7 @@ export function record(
   });
 }
 
-export function replay(file: string, recording: Recording, signal: AbortSignal): Promise<Rehearsal> {
+export function replay(file: string, recording: Recording, signal: AbortSignal): Promise<RecordingRun> {
   const plan = loadPlan(file, { variables: recording.variables, lenient: true });
   const { replies, pushed } = withLiterals(recording, plan);
   const starts = plan.starts.flatMap((start) =>
@@ -120,7 +120,7 @@ export function replay(file: string, recording: Recording, signal: AbortSignal):
   );
   return inTemporaryFolder(async (folder) => {
     for (const reply of replies) await store(folder, reply);
-    return rehearse(
+    return runAlone(
       { ...plan, starts, site: { ...plan.site, login: undefined } },
       { now: recording.recordedAt, signal, cache: { folder, mode: "offline" } },
     );

@@ -86,7 +86,7 @@ export function withoutSecrets(plan: Plan, recording: Omit<Recording, "variables
 export function withLiterals(recording: Recording, plan: Plan): Recording {
   return swapAll(
     recording,
-    literalSwaps(plan.secrets).map(([spelling, standIn]) => [standIn, spelling]),
+    literalSwaps(plan.secrets).map(([spelling, placeholder]) => [placeholder, spelling]),
   );
 }
 

@@ -16,18 +16,18 @@ import { type Batch, startFrom, StartQueue } from "./start-queue.ts";
 
 const LOOK_MS = 200;
 
-export interface SeriesSettings extends RunSettings {
+export interface BatchRunnerSettings extends RunSettings {
   /** Called after each run of a Redis start. */
   onRunEnd?: ((report: Report) => void) | undefined;
 }
 
-export class Series {
+export class BatchRunner {
   private readonly plan: Plan;
-  private readonly settings: SeriesSettings;
+  private readonly settings: BatchRunnerSettings;
   private readonly signal: AbortSignal;
   private current: Run | undefined;
 
-  constructor(plan: Plan, settings: SeriesSettings) {
+  constructor(plan: Plan, settings: BatchRunnerSettings) {
     this.plan = plan;
     this.settings = settings;
     this.signal = settings.signal ?? new AbortController().signal;

@@ -72,14 +72,14 @@ export class Pipeline {
 
   private async *rowsOf(crawler: Crawler): AsyncIterable<Row> {
     for await (const entries of crawler.log.read()) {
-      for (const { id: entry, facts, items, isStandIn } of entries) {
+      for (const { id: entry, facts, items, isPlaceholder } of entries) {
         const fills = entryOf(this.found, facts.page, (): Fills => new Map());
         for (const [index, item] of items.entries()) {
           this.context.signal.throwIfAborted();
           if (this.isCut) return;
           countFills(fills, item);
           crawler.pulled(1);
-          yield { item, facts, entry, isStandIn, id: `${entry}.${index}`, isLast: index === items.length - 1 };
+          yield { item, facts, entry, isPlaceholder, id: `${entry}.${index}`, isLast: index === items.length - 1 };
         }
       }
       // A long replay must let signals and timers in.

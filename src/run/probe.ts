@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { Crawler } from "../engine/crawler.ts";
 import { Database } from "../state/database.ts";
-import { Memory } from "../state/incremental-state.ts";
+import { IncrementalState } from "../state/incremental-state.ts";
 import { newProgress } from "../state/progress.ts";
 import type { Plan } from "../plan/plan.ts";
 import { Problem } from "../base/problem.ts";
@@ -24,7 +24,7 @@ export function withProbe<T>(plan: Plan, work: (crawler: Crawler, cacheFolder: s
         cache,
         tell,
         progress: newProgress(),
-        memory: new Memory(database, ""),
+        memory: new IncrementalState(database, ""),
         signal: controller.signal,
         maxLead: 0,
         fail: tell,

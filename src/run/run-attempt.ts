@@ -3,9 +3,9 @@ import { setMaxListeners } from "node:events";
 import type { Writable } from "node:stream";
 import { Crawler } from "../engine/crawler.ts";
 import type { Database } from "../state/database.ts";
-import { Drafts } from "../state/provisional-rows.ts";
+import { ProvisionalRows } from "../state/provisional-rows.ts";
 import { MediaIndex } from "../state/media-index.ts";
-import { Memory } from "../state/incremental-state.ts";
+import { IncrementalState } from "../state/incremental-state.ts";
 import type { CacheSettings } from "../http/messages.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Ledger } from "../stages/export/ledger.ts";
@@ -20,7 +20,7 @@ import { type Choice, clearLastRun, type OpenedRun } from "./run-state.ts";
 /** How many items the crawl may be ahead of the pipeline. Behind slow downloads, a long lead only delays the end. */
 const [LEAD, LEAD_WITH_MEDIA, LOOK_AHEAD] = [5000, 200, 500];
 
-export interface PassSettings extends Choice {
+export interface AttemptSettings extends Choice {
   /** Makes it a trial of this many items. */
   limit?: number | undefined;
   cache?: CacheSettings | undefined;
@@ -29,8 +29,8 @@ export interface PassSettings extends Choice {
   tell: (level: "notice" | "detail", message: string) => void;
 }
 
-export class Pass {
-  readonly memory: Memory;
+export class RunAttempt {
+  readonly memory: IncrementalState;
   readonly mediaIndex: MediaIndex;
   readonly ledger: Ledger;
   readonly pipeline: Pipeline;
@@ -40,11 +40,11 @@ export class Pass {
   private readonly database: Database;
   private readonly opened: OpenedRun;
   private readonly transport: Transport;
-  private readonly settings: PassSettings;
+  private readonly settings: AttemptSettings;
   private readonly controller = new AbortController();
   private readonly cleanUps: (() => Promise<unknown>)[] = [];
 
-  constructor(plan: Plan, database: Database, opened: OpenedRun, transport: Transport, settings: PassSettings) {
+  constructor(plan: Plan, database: Database, opened: OpenedRun, transport: Transport, settings: AttemptSettings) {
     const { record } = opened;
     const { signal } = this.controller;
     this.plan = plan;
@@ -52,7 +52,7 @@ export class Pass {
     this.opened = opened;
     this.transport = transport;
     this.settings = settings;
-    this.memory = new Memory(database, record.id);
+    this.memory = new IncrementalState(database, record.id);
     this.mediaIndex = new MediaIndex(database, record.id);
     this.ledger = { published: record.files, written: [] };
     const limits = [settings.limit, plan.limits.items].filter((limit) => limit !== undefined);
@@ -64,7 +64,7 @@ export class Pass {
       run: { id: record.id, crawl: plan.name, startedAt: record.startedAt, isTrial: settings.limit !== undefined },
       memory: this.memory,
       mediaIndex: this.mediaIndex,
-      drafts: new Drafts(database),
+      drafts: new ProvisionalRows(database),
       ledger: this.ledger,
       stateFolder: database.folder,
       stdout: settings.stdout,
@@ -72,13 +72,13 @@ export class Pass {
         items: Math.min(LOOK_AHEAD, this.itemLimit ?? Infinity),
         downloads: 2 * (plan.http.concurrency ?? 32),
       },
-      fetch: async (errand) => {
-        if (errand.request.url.startsWith("data:"))
+      fetch: async (wanted) => {
+        if (wanted.request.url.startsWith("data:"))
           return transport.run({
-            job: errand.job,
-            request: { ...errand.request, timeout: 0, maxSize: 0, verifyTls: true, allowPrivate: false },
+            job: wanted.job,
+            request: { ...wanted.request, timeout: 0, maxSize: 0, verifyTls: true, allowPrivate: false },
           });
-        return (await (this.crawler as Crawler).fetchMedia(errand)).outcome;
+        return (await (this.crawler as Crawler).fetchMedia(wanted)).outcome;
       },
       log: (message) => settings.tell("notice", message),
       defer: (cleanUp) => this.cleanUps.push(cleanUp),

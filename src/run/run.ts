@@ -5,21 +5,21 @@ import { Database } from "../state/database.ts";
 import type { Plan } from "../plan/plan.ts";
 import { ReaderLeft } from "../stages/export.ts";
 import { targetOf } from "../stages/export/ledger.ts";
-import { Verdict } from "../stages/stage.ts";
+import { ItemRejected } from "../stages/stage.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import type { Tally } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
 import type { Transport } from "../tasks/task.ts";
 import { unmetExpectations } from "./expectations.ts";
 import { extendTimeline, gatherFigures } from "./figures.ts";
-import { Pass, type PassSettings } from "./run-attempt.ts";
+import { RunAttempt, type AttemptSettings } from "./run-attempt.ts";
 import { markEnded, moveFiles, prepareFiles } from "./publish.ts";
 import { chooseRun, lastRecord, type OpenedRun, type RunRecord } from "./run-state.ts";
 import { redactReport, type Report, REPORT_FORMAT, RunFailed, saveStatus } from "./report.ts";
 import { temporaryFolder } from "./temporary.ts";
 import { openTransport, type TransportSettings } from "./transport.ts";
 
-export interface RunSettings extends PassSettings, TransportSettings {
+export interface RunSettings extends AttemptSettings, TransportSettings {
   state?: string | undefined;
   signal?: AbortSignal | undefined;
   /** For a series of runs: the state, which stays open between them, and this run's start URLs. */
@@ -41,7 +41,7 @@ export class Run {
   private readonly plan: Plan;
   private readonly settings: RunSettings;
   private readonly cleanUps: (() => unknown)[] = [];
-  private current: { database: Database; opened: OpenedRun; pass: Pass; began: number } | undefined;
+  private current: { database: Database; opened: OpenedRun; attempt: RunAttempt; began: number } | undefined;
   private transport: Transport | undefined;
   private final: Report | undefined;
 
@@ -52,19 +52,19 @@ export class Run {
 
   /** The figures so far, with secrets masked. Absent until the run has begun. */
   get report(): Report | undefined {
-    return this.final ?? (this.current?.pass.crawler && this.describe("running", []));
+    return this.final ?? (this.current?.attempt.crawler && this.describe("running", []));
   }
 
   /** Throws unless the run ends well. Leaving the loop early abandons the run. */
   async *items(): AsyncGenerator<Item> {
     let ending: { error: unknown } | undefined = { error: new ReaderLeft("The items' reader left.") };
     try {
-      const pass = await this.open();
-      if (pass) yield* pass.items(() => this.tick(true));
-      if (pass) await this.conclude();
+      const attempt = await this.open();
+      if (attempt) yield* attempt.items(() => this.tick(true));
+      if (attempt) await this.conclude();
       ending = undefined;
     } catch (thrown) {
-      const { signal } = this.current?.pass ?? {};
+      const { signal } = this.current?.attempt ?? {};
       // What a stopped wait throws only echoes the reason for the stop.
       const error: unknown =
         signal?.aborted && thrown instanceof Error && thrown.name === "AbortError" ? signal.reason : thrown;
@@ -78,7 +78,7 @@ export class Run {
   }
 
   /** Gives nothing if all that was left to do was to publish. */
-  private async open(): Promise<Pass | undefined> {
+  private async open(): Promise<RunAttempt | undefined> {
     const { plan, settings } = this;
     settings.signal?.throwIfAborted();
     const folder = stateFolderOf(plan, settings.state);
@@ -108,9 +108,9 @@ export class Run {
     if (opened.wasCutOff) settings.tell("notice", `Resuming the run of ${opened.record.startedAt}.`);
     const transport = (this.transport = await openTransport(plan, folder, settings));
     this.cleanUps.push(() => transport.close());
-    const pass = new Pass(plan, database, opened, transport, settings);
-    this.current = { database, opened, pass, began: performance.now() - opened.record.elapsed };
-    const stop = (): void => pass.stop(settings.signal?.reason);
+    const attempt = new RunAttempt(plan, database, opened, transport, settings);
+    this.current = { database, opened, attempt, began: performance.now() - opened.record.elapsed };
+    const stop = (): void => attempt.stop(settings.signal?.reason);
     if (settings.signal?.aborted) stop();
     settings.signal?.addEventListener("abort", stop);
     let ticks = 0;
@@ -119,7 +119,7 @@ export class Run {
       clearInterval(timer);
       settings.signal?.removeEventListener("abort", stop);
     });
-    return pass;
+    return attempt;
   }
 
   private openDatabase(folder: string): Database {
@@ -129,7 +129,7 @@ export class Run {
   }
 
   private tick(saves: boolean): void {
-    if (!this.current?.pass.crawler || this.final) return;
+    if (!this.current?.attempt.crawler || this.final) return;
     const { database, opened, began } = this.current;
     const { record, progress } = opened;
     record.elapsed = Math.round(performance.now() - began);
@@ -140,22 +140,22 @@ export class Run {
 
   private async conclude(): Promise<void> {
     if (!this.current) return;
-    const { database, opened, pass } = this.current;
+    const { database, opened, attempt } = this.current;
     const { record, progress } = opened;
-    const reasons = unmetExpectations(this.plan, progress, pass.pipeline, pass.itemLimit);
+    const reasons = unmetExpectations(this.plan, progress, attempt.pipeline, attempt.itemLimit);
     if (reasons.length > 0) throw new RunFailed(reasons);
-    await Promise.all([pass.close(), this.transport?.close()]);
+    await Promise.all([attempt.close(), this.transport?.close()]);
     this.tick(false);
     const report = this.describe("finished", []);
     if (this.settings.limit === undefined) {
-      await prepareFiles(pass.ledger.written);
-      pass.memory.makePermanent(pass.pipeline.lastWholeEntry);
-      pass.mediaIndex.prune();
+      await prepareFiles(attempt.ledger.written);
+      attempt.memory.makePermanent(attempt.pipeline.lastWholeEntry);
+      attempt.mediaIndex.prune();
       Object.assign(record, {
         phase: "publishing",
         isPublished: true,
         report,
-        files: pass.ledger.written,
+        files: attempt.ledger.written,
         earlierFiles: [...record.earlierFiles, ...record.files].filter((file) => file.series),
       });
       database.commit();
@@ -170,11 +170,11 @@ export class Run {
   /** Saves what can be saved of a run that did not end well. */
   private async breakOff(error: unknown): Promise<void> {
     if (!this.current) return;
-    const { database, opened, pass } = this.current;
-    await pass.close();
-    if (!pass.crawler) return;
+    const { database, opened, attempt } = this.current;
+    await attempt.close();
+    if (!attempt.crawler) return;
     this.tick(false);
-    const isFinal = error instanceof RunFailed || error instanceof Verdict || error instanceof ReaderLeft;
+    const isFinal = error instanceof RunFailed || error instanceof ItemRejected || error instanceof ReaderLeft;
     const reasons =
       error instanceof RunFailed
         ? error.reasons
@@ -191,11 +191,11 @@ export class Run {
   }
 
   private describe(outcome: Report["outcome"], reasons: Report["reasons"]): Report {
-    const { database, opened, pass, began } = this.current as NonNullable<Run["current"]>;
+    const { database, opened, attempt, began } = this.current as NonNullable<Run["current"]>;
     const { record, progress, wasCutOff } = opened;
     const isTrial = this.settings.limit !== undefined;
     const isPublished = outcome === "finished" && !isTrial;
-    const figures = gatherFigures(this.plan, progress, pass.pipeline);
+    const figures = gatherFigures(this.plan, progress, attempt.pipeline);
     const report: Report = {
       format: REPORT_FORMAT,
       crawl: this.plan.name,
@@ -203,12 +203,12 @@ export class Run {
       reasons,
       isTrial,
       wasResumed: wasCutOff,
-      limit: pass.crawler?.limit,
+      limit: attempt.crawler?.limit,
       startedAt: record.startedAt,
       elapsed: Math.round(performance.now() - began),
       ...figures,
-      pages: { ...figures.pages, queued: pass.crawler?.frontier.pending ?? 0 },
-      files: pass.ledger.written.map((file) => ({
+      pages: { ...figures.pages, queued: attempt.crawler?.frontier.pending ?? 0 },
+      files: attempt.ledger.written.map((file) => ({
         path: isPublished ? targetOf(file) : file.partial,
         items: file.items,
         appends: file.base !== undefined,

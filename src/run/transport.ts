@@ -4,11 +4,11 @@ import type { Plan } from "../plan/plan.ts";
 import { UsageProblem } from "../base/problem.ts";
 import { checkBrowser, LocalTransport } from "../transports/local.ts";
 import type { Transport } from "../tasks/task.ts";
-import type { PassSettings } from "./run-attempt.ts";
+import type { AttemptSettings } from "./run-attempt.ts";
 
 export const DEFAULT_TASKS = 64;
 
-export interface TransportSettings extends Pick<PassSettings, "mode" | "tell"> {
+export interface TransportSettings extends Pick<AttemptSettings, "mode" | "tell"> {
   threads?: number | undefined;
   /** A server through which other machines share the work. */
   redis?: string | undefined;

@@ -42,13 +42,13 @@ export class Place {
   }
 
   /** Runs a compiler, and reports here the problem that it throws. */
-  attempt<T>(compile: () => T, standIn: T): T {
+  attempt<T>(compile: () => T, placeholder: T): T {
     try {
       return compile();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       this.report(error.message, error.fix);
-      return standIn;
+      return placeholder;
     }
   }
 

@@ -42,7 +42,7 @@ export const dedupe = defineStage(schema, (options, { place, names, signature })
       if (!context.memory.meet(`${context.index}${key}`)) return context.drop(row, reason);
       if (!options?.remember) return row;
       // A stand-in must not keep out the whole item that a later run gets.
-      const marks = row.isStandIn ? [`?${memoryName}${key}`, memoryName + key] : [memoryName + key];
+      const marks = row.isPlaceholder ? [`?${memoryName}${key}`, memoryName + key] : [memoryName + key];
       if (marks.some((mark) => context.memory.wasGivenEarlier(mark)))
         return context.drop(row, "given by an earlier run");
       row.marks = [...(row.marks ?? []), ...marks.slice(0, 1)];

@@ -92,7 +92,7 @@ export const exportStage = defineStage(exportSchema, (written, planning) => {
           tally(context.figures.notes, `${name} is not a column: name it in the adds of the stage that sets it`);
       row.delivered = true;
       output.items++;
-      return batches.add({ id: row.id, item, isDraft: row.isStandIn ?? row.incomplete })?.then(() => row) ?? row;
+      return batches.add({ id: row.id, item, isDraft: row.isPlaceholder ?? row.incomplete })?.then(() => row) ?? row;
     });
     return async function* (rows) {
       let isWhole = false;

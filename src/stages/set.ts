@@ -8,7 +8,7 @@ import { isTable, type Value } from "../values/value.ts";
 import { defineStage, eachRow } from "./stage.ts";
 
 const setting = o.either([o.shaped<Value>({ type: ["string", "number", "boolean", "null", "array"] }), computedField], {
-  standIn: null,
+  placeholder: null,
 });
 
 const schema = o.table(setting, {

@@ -1,9 +1,9 @@
 // What a stage is, and all that it can reach of the plan and of the run.
 import type { Writable } from "node:stream";
-import type { Drafts } from "../state/provisional-rows.ts";
-import type { Errand } from "../engine/task-builder.ts";
+import type { ProvisionalRows } from "../state/provisional-rows.ts";
+import type { FetchRequest } from "../engine/task-builder.ts";
 import type { MediaIndex } from "../state/media-index.ts";
-import type { Memory } from "../state/incremental-state.ts";
+import type { IncrementalState } from "../state/incremental-state.ts";
 import type { Locale } from "../document/document.ts";
 import type { PageFacts } from "../values/expression.ts";
 import type { Names } from "../values/names.ts";
@@ -28,7 +28,7 @@ export interface Row {
   /** Those of its marks that rows after it have too. */
   sharedMarks?: string[] | undefined;
   /** It holds only carried fields, for want of its page. */
-  isStandIn?: boolean | undefined;
+  isPlaceholder?: boolean | undefined;
   /** It has reached an export. */
   delivered?: boolean;
   /** It lost a download that another try may get. */
@@ -40,15 +40,15 @@ export type Stage = (rows: AsyncIterable<Row>) => AsyncIterable<Row>;
 export interface RunContext {
   run: { id: string; crawl: string; startedAt: string; isTrial: boolean };
   signal: AbortSignal;
-  memory: Memory;
+  memory: IncrementalState;
   mediaIndex: MediaIndex;
-  drafts: Drafts;
+  drafts: ProvisionalRows;
   ledger: Ledger;
   stateFolder: string;
   stdout: Writable;
   /** How many items a stage may work on at once, and how many downloads. */
   lookAhead: { items: number; downloads: number };
-  fetch(errand: Errand): Promise<Outcome>;
+  fetch(wanted: FetchRequest): Promise<Outcome>;
   log(message: string): void;
   /** Runs when the run ends, however it ends. */
   defer(cleanUp: () => Promise<unknown>): void;
@@ -107,7 +107,7 @@ export function defineStage<S extends TSchema>(schema: S, plan: StageDefinition<
 }
 
 /** Ends the run as failed. Unlike other problems, resuming would not help. */
-export class Verdict extends Problem {}
+export class ItemRejected extends Problem {}
 
 type Maybe<T> = T | Promise<T>;
 

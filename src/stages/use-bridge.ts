@@ -1,6 +1,6 @@
 // Carries rows to a user's generator as plain items, and its items back as rows.
 import { isTable, type Item } from "../values/value.ts";
-import { Bell, unlessAborted } from "../base/waiting.ts";
+import { Condition, unlessAborted } from "../base/waiting.ts";
 import type { Row, StageContext } from "./stage.ts";
 import type { ModuleStage } from "./use-module.ts";
 
@@ -10,7 +10,7 @@ export class Bridge {
   private readonly context: StageContext;
   private readonly origins = new WeakMap<object, Row>();
   private readonly outputs = new WeakMap<Row, number>();
-  private readonly changed = new Bell();
+  private readonly changed = new Condition();
   private readonly counts = { taken: 0, given: 0 };
   /** The first and last row taken since the last output. An output that is a new object came from one of those. */
   private since: { first: Row; last: Row } | undefined;
@@ -36,24 +36,24 @@ export class Bridge {
     const state = { isDone: false };
     const pumped = this.pump(rows, stage).finally(() => {
       state.isDone = true;
-      this.changed.ring();
+      this.changed.notify();
     });
     pumped.catch(() => undefined);
-    const ring = (): void => this.changed.ring();
+    const notify = (): void => this.changed.notify();
     const { signal } = this.context;
-    signal.addEventListener("abort", ring);
+    signal.addEventListener("abort", notify);
     try {
       while (!state.isDone) {
         signal.throwIfAborted();
         if (this.offered) {
           yield this.offered;
           this.offered = undefined;
-          ring();
+          notify();
         } else await this.changed.wait();
       }
     } finally {
       this.isOpen = false;
-      ring();
+      notify();
       // The module's own `finally` gets to run, but one that ignores the signal cannot hold up a stop for long.
       await (signal.aborted ? unlessAborted(pumped, AbortSignal.timeout(1000)).catch(() => undefined) : pumped);
     }
@@ -71,7 +71,7 @@ export class Bridge {
   /** Waits until the next stage has taken the row. Gives false if it wants no more. */
   private async offer(row: Row): Promise<boolean> {
     this.offered = row;
-    this.changed.ring();
+    this.changed.notify();
     while (this.offered === row && this.isOpen) await this.changed.wait();
     return this.isOpen;
   }

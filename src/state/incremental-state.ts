@@ -8,7 +8,7 @@ export interface Visit {
   next?: Link | undefined;
 }
 
-export class Memory {
+export class IncrementalState {
   private readonly database: Database;
   /** A reopened run must not find its own marks. */
   private readonly run: string;

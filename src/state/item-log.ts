@@ -1,7 +1,7 @@
 // Every item of the run, in the order found. The pipeline reads only what is committed, so it can always read it again.
 import type { PageFacts } from "../values/expression.ts";
 import type { Item } from "../values/value.ts";
-import { Bell } from "../base/waiting.ts";
+import { Condition } from "../base/waiting.ts";
 import type { Database } from "./database.ts";
 import type { Progress } from "./progress.ts";
 
@@ -11,7 +11,7 @@ export interface Entry {
   facts: PageFacts;
   items: Item[];
   /** Its item holds only carried fields, for want of its page. */
-  isStandIn?: true;
+  isPlaceholder?: true;
 }
 
 const [ENTRIES_A_READ, ITEMS_A_READ] = [256, 1024];
@@ -21,7 +21,7 @@ export class ItemLog {
   pulled = 0;
   uncommitted = 0;
   private readonly progress: Progress;
-  private readonly grown = new Bell();
+  private readonly grown = new Condition();
   private committedId: number;
   private ended = false;
   private readonly sql;
@@ -32,7 +32,7 @@ export class ItemLog {
     database.onCommit = () => {
       this.committedId = progress.lastId;
       this.uncommitted = 0;
-      this.grown.ring();
+      this.grown.notify();
     };
     this.sql = {
       append: database.prepare("INSERT INTO log VALUES (?, ?, ?)"),
@@ -51,12 +51,12 @@ export class ItemLog {
   }
 
   /** `items` is a JSON list. Gives the entry's id. */
-  append(facts: PageFacts, items: string, count: number, isStandIn = false): number {
+  append(facts: PageFacts, items: string, count: number, isPlaceholder = false): number {
     const id = ++this.progress.lastId;
     this.sql.append.run(
       id,
       count,
-      `{"id":${id},"facts":${JSON.stringify(facts)},"items":${items}${isStandIn ? ',"isStandIn":true' : ""}}`,
+      `{"id":${id},"facts":${JSON.stringify(facts)},"items":${items}${isPlaceholder ? ',"isPlaceholder":true' : ""}}`,
     );
     this.progress.items += count;
     this.uncommitted += count;
@@ -66,7 +66,7 @@ export class ItemLog {
   /** No more will be committed. */
   end(): void {
     this.ended = true;
-    this.grown.ring();
+    this.grown.notify();
   }
 
   async *read(): AsyncGenerator<Entry[]> {

@@ -7,7 +7,7 @@ interface Draft {
   item: Item;
 }
 
-export class Drafts {
+export class ProvisionalRows {
   private readonly database: Database;
 
   constructor(database: Database) {

@@ -5,7 +5,7 @@ import { MachineProblem, messageOf, Problem } from "../base/problem.ts";
 import { toList } from "../values/value.ts";
 import { failure, type Outcome, type Receipt, type Result } from "./task.ts";
 
-function isPassing(status: number): boolean {
+function isRetryable(status: number): boolean {
   return status === 408 || status === 425 || status === 429 || (status >= 500 && status !== 501 && status !== 505);
 }
 
@@ -18,7 +18,7 @@ function isWhole(reply: Reply): boolean {
 function resultOfError(error: unknown): Result {
   if (error instanceof MachineProblem) return { kind: "halt", cause: error.message, fix: error.fix };
   if (error instanceof Problem)
-    return failure(error.message, error instanceof HttpProblem ? error.outlook : "lasting", error.fix);
+    return failure(error.message, error instanceof HttpProblem ? error.failureKind : "lasting", error.fix);
   // Whatever a page does to us, it costs only that page.
   return failure(`it could not be read: ${messageOf(error)}`);
 }
@@ -43,7 +43,10 @@ export async function attempt(
     if (!isSuccess(reply))
       return {
         ...receipt,
-        ...failure(`HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim(), isPassing(status) ? "transient" : "lasting"),
+        ...failure(
+          `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim(),
+          isRetryable(status) ? "transient" : "lasting",
+        ),
       };
     if (status === 206 && !isWhole(reply)) return { ...receipt, ...failure("the server sent only a part (HTTP 206)") };
     const result: Outcome = await read(reply);

@@ -112,8 +112,8 @@ export class PageWorker {
   }
 
   private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply): Result {
-    const { document, items, links, strays, next, marks, notes } = found;
-    const isEmpty = items.length + links.length + strays.length === 0;
+    const { document, items, links, unlinkedRows, next, rowHashes, notes } = found;
+    const isEmpty = items.length + links.length + unlinkedRows.length === 0;
     // A page that refreshes later, such as to a logout, is first of all a page.
     const refresh = document.refresh(headerOf(reply, "refresh"));
     if (refresh && refresh.seconds <= (isEmpty ? 60 : 1)) return { kind: "redirect", location: refresh.url };
@@ -126,9 +126,9 @@ export class PageWorker {
       items: JSON.stringify(items),
       count: items.length,
       links,
-      strays,
+      unlinkedRows,
       next,
-      marks,
+      rowHashes,
       notes,
       blank,
       signs: isEmpty || (next && job.pageNumber === 1) ? signsOn(document) : undefined,

@@ -5,7 +5,7 @@ import type { Link } from "../extract/links.ts";
 import type { Session } from "../extract/site.ts";
 import type { Listing } from "../document/sitemap.ts";
 import type { Signs } from "../extract/walls.ts";
-import type { HttpRequest, Outlook } from "../http/messages.ts";
+import type { HttpRequest, FailureKind } from "../http/messages.ts";
 import type { WebRequest } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 
@@ -79,7 +79,7 @@ export interface PageResult extends Omit<Followed, "recognised"> {
   items: string;
   count: number;
   next?: Link | undefined;
-  marks?: string[] | undefined;
+  rowHashes?: string[] | undefined;
   passedOver?: string[] | undefined;
   notes: Note[];
   fetchedAt: string;
@@ -114,7 +114,7 @@ export interface FileResult {
 export interface Failure {
   kind: "failure";
   cause: string;
-  outlook: Outlook;
+  failureKind: FailureKind;
   fix?: string | undefined;
 }
 
@@ -149,6 +149,6 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-export function failure(cause: string, outlook: Outlook = "lasting", fix?: string): Failure {
-  return { kind: "failure", cause, outlook, fix };
+export function failure(cause: string, failureKind: FailureKind = "lasting", fix?: string): Failure {
+  return { kind: "failure", cause, failureKind, fix };
 }

@@ -1,7 +1,7 @@
 // The files that are made from the options in src. `npm run generate` writes them, and a test fails if they are stale.
 import { crawlSchema } from "../../src/plan/schema.ts";
 
-const schema = JSON.parse(JSON.stringify(crawlSchema, (key, value) => (key === "standIn" ? undefined : value)));
+const schema = JSON.parse(JSON.stringify(crawlSchema, (key, value) => (key === "placeholder" ? undefined : value)));
 
 function describe(node) {
   const fallback = node.default === undefined ? "" : ` Default: \`${node.default}\`.`;

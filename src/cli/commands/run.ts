@@ -6,7 +6,7 @@ import type { Variables } from "../../plan/variables.ts";
 import type { Choice } from "../../run/run-state.ts";
 import type { Report } from "../../run/report.ts";
 import { stateFolderOf } from "../../run/run.ts";
-import { Series } from "../../run/batch-runner.ts";
+import { BatchRunner } from "../../run/batch-runner.ts";
 import { ReaderLeft } from "../../stages/export.ts";
 import { cannot, Problem, UsageProblem } from "../../base/problem.ts";
 import { formatCount } from "../../values/units.ts";
@@ -66,7 +66,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
   const mode = flags.offline ? "offline" : flags.mode === "retry" ? "refresh" : "use";
   const retry = retryCommand(file, flags, plan.redact);
   let progress: Progress | undefined;
-  const current = new Series(plan, {
+  const current = new BatchRunner(plan, {
     ...flags,
     cache: flags.cache || flags.offline ? { folder: join(stateFolderOf(plan, flags.state), "cache"), mode } : undefined,
     signal: stopSignal(),

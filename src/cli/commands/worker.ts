@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { DEFAULT_TASKS } from "../../run/transport.ts";
 import { formatCount } from "../../values/units.ts";
 import { maskPasswords } from "../../values/url.ts";
-import { Lender } from "../../transports/redis/worker-daemon.ts";
+import { WorkerDaemon } from "../../transports/redis/worker-daemon.ts";
 import { connectForQueues } from "../../transports/redis/protocol.ts";
 import { type Interrupted, stopSignal } from "../signals.ts";
 import { oneLine, say } from "../terminal.ts";
@@ -19,13 +19,13 @@ export async function worker({
 }): Promise<number> {
   tuneV8();
   const signal = stopSignal();
-  const lender = new Lender(await connectForQueues(url), {
+  const daemon = new WorkerDaemon(await connectForQueues(url), {
     tasks,
     threads,
     tell: (message) => say(oneLine(message)),
   });
   say(`Waiting for crawls on ${maskPasswords(url)}.`);
-  await lender.serve(signal);
-  say(`Did ${formatCount(lender.done, "task")}.`);
+  await daemon.serve(signal);
+  say(`Did ${formatCount(daemon.done, "task")}.`);
   return (signal.reason as Interrupted).exitCode;
 }

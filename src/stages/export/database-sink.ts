@@ -31,7 +31,7 @@ export async function openDatabaseSink(
       try {
         return await unlessAborted(work(), signal);
       } catch (error) {
-        if (signal.aborted || failures > RETRIES || !kind.isPassing(error)) throw error;
+        if (signal.aborted || failures > RETRIES || !kind.isRetryable(error)) throw error;
         if (failures === 1) context.log(`${settings.target}: ${messageOf(error)}. Trying again.`);
         await sleep(backOff(failures), undefined, { signal });
       }

@@ -1,4 +1,4 @@
-import { Bell } from "../../base/waiting.ts";
+import { Condition } from "../../base/waiting.ts";
 
 /** Works on up to `window` members at once, and gives the results in their order, each as soon as it can. */
 export async function* inOrder<T, R>(
@@ -7,7 +7,7 @@ export async function* inOrder<T, R>(
   work: (member: T) => Promise<R>,
 ): AsyncGenerator<R> {
   const queue: Promise<R>[] = [];
-  const changed = new Bell();
+  const changed = new Condition();
   const state = { feeding: true, wanted: true };
   const feed = async (): Promise<void> => {
     for await (const member of source) {
@@ -16,14 +16,14 @@ export async function* inOrder<T, R>(
       // It is awaited in its turn.
       result.catch(() => undefined);
       queue.push(result);
-      changed.ring();
+      changed.notify();
       while (queue.length >= window && state.wanted) await changed.wait();
       if (!state.wanted) return;
     }
   };
   const fed = feed().finally(() => {
     state.feeding = false;
-    changed.ring();
+    changed.notify();
   });
   fed.catch(() => undefined);
   try {
@@ -32,13 +32,13 @@ export async function* inOrder<T, R>(
       if (next) {
         yield await next;
         void queue.shift();
-        changed.ring();
+        changed.notify();
       } else await changed.wait();
     }
     await fed;
   } finally {
     state.wanted = false;
-    changed.ring();
+    changed.notify();
     // The stages before this one must have closed before the run goes on.
     await fed.catch(() => undefined);
   }

@@ -12,7 +12,7 @@ import type { ImageJob, Outcome, Picture } from "../../tasks/task.ts";
 import type { StageContext } from "../stage.ts";
 
 /** What the index keeps of a stored file. */
-export interface Kept {
+export interface StoredFile {
   path: string;
   md5: string;
   size: number;
@@ -31,17 +31,17 @@ export interface LeftOut {
   reason: string;
   fix?: string | undefined;
   /** Another try may get it. */
-  isPassing: boolean;
+  isRetryable: boolean;
 }
 
-export interface Wish {
+export interface MediaRequest {
   url: string;
   referer: string;
-  pathFor(file: Pick<Kept, "md5" | "ext" | "name">): Promise<string>;
+  pathFor(file: Pick<StoredFile, "md5" | "ext" | "name">): Promise<string>;
 }
 
-export interface ShelfSettings {
-  /** Tells this shelf's entries in the index from those of others. */
+export interface MediaStoreSettings {
+  /** Tells this store's entries in the index from those of others. */
   name: string;
   location: string;
   drafts: string;
@@ -52,25 +52,25 @@ export interface ShelfSettings {
   maxSize?: number | undefined;
 }
 
-export function thumbPath({ path, ext, thumbExt = ext }: Kept, name: string): string {
+export function thumbPath({ path, ext, thumbExt = ext }: StoredFile, name: string): string {
   return `thumbs/${name}/${path.replace(/^full\//, "")}${thumbExt === ext ? "" : `.${thumbExt}`}`;
 }
 
 function leftOutBy(outcome: Outcome): LeftOut {
   if (outcome.kind === "failure")
-    return { reason: outcome.cause, fix: outcome.fix, isPassing: outcome.outlook !== "lasting" };
-  return { reason: outcome.kind === "skipped" ? outcome.reason : outcome.kind, isPassing: false };
+    return { reason: outcome.cause, fix: outcome.fix, isRetryable: outcome.failureKind !== "lasting" };
+  return { reason: outcome.kind === "skipped" ? outcome.reason : outcome.kind, isRetryable: false };
 }
 
-export class Shelf {
+export class MediaStore {
   private readonly store: Store;
-  private readonly settings: ShelfSettings;
+  private readonly settings: MediaStoreSettings;
   private readonly context: StageContext;
   private readonly recipe: string;
-  /** Wishes for one URL take turns, so that the second finds what the first fetched. */
+  /** Requests for one URL take turns, so that the second finds what the first fetched. */
   private readonly turns = new Map<string, Promise<unknown>>();
 
-  constructor(store: Store, settings: ShelfSettings, context: StageContext) {
+  constructor(store: Store, settings: MediaStoreSettings, context: StageContext) {
     this.store = store;
     this.settings = settings;
     this.context = context;
@@ -81,19 +81,19 @@ export class Shelf {
     return `${this.settings.name} ${url.length > 300 ? hex("sha1", url) : url}`;
   }
 
-  obtain(wish: Wish): Promise<Kept | LeftOut> {
-    const key = this.keyOf(wish.url);
+  obtain(request: MediaRequest): Promise<StoredFile | LeftOut> {
+    const key = this.keyOf(request.url);
     const result = (this.turns.get(key) ?? Promise.resolve()).then(
-      async () => (await this.reuse(key, wish)) ?? this.download(key, wish),
+      async () => (await this.reuse(key, request)) ?? this.download(key, request),
     );
     this.turns.set(key, result);
     return result.finally(() => this.turns.get(key) === result && this.turns.delete(key));
   }
 
-  private async reuse(key: string, wish: Wish): Promise<Kept | LeftOut | undefined> {
+  private async reuse(key: string, request: MediaRequest): Promise<StoredFile | LeftOut | undefined> {
     const { image, expires } = this.settings;
     const found = this.context.mediaIndex.get(key);
-    const known = found?.value as Kept | LeftOut | undefined;
+    const known = found?.value as StoredFile | LeftOut | undefined;
     if (!found || !known || "reason" in known) return found?.isThisRun ? known : undefined;
     const stamp = await this.store.stat(known.path);
     if (
@@ -103,39 +103,39 @@ export class Shelf {
     )
       return undefined;
     if (image && ((known.width ?? 0) < image.minWidth || (known.height ?? 0) < image.minHeight))
-      return { reason: "too small", isPassing: false };
-    const kept: Kept = {
+      return { reason: "too small", isRetryable: false };
+    const stored: StoredFile = {
       ...known,
       status: found.isThisRun ? known.status : "uptodate",
-      path: await this.claim(await wish.pathFor(known), key, known.md5),
+      path: await this.claim(await request.pathFor(known), key, known.md5),
     };
-    const needsCopy = kept.path !== known.path && (await this.store.stat(kept.path))?.size !== known.size;
+    const needsCopy = stored.path !== known.path && (await this.store.stat(stored.path))?.size !== known.size;
     if (needsCopy) {
       const draft = join(this.settings.drafts, randomUUID());
       await pipeline(this.store.read(known.path), createWriteStream(draft));
-      await this.store.moveIn(kept.path, draft);
+      await this.store.moveIn(stored.path, draft);
     }
     const thumbs = await Promise.all(
-      Object.keys(image?.thumbs ?? {}).map((name) => this.store.stat(thumbPath(kept, name))),
+      Object.keys(image?.thumbs ?? {}).map((name) => this.store.stat(thumbPath(stored, name))),
     );
     if (image && thumbs.length > 0 && (needsCopy || known.recipe !== this.recipe || thumbs.includes(undefined))) {
       const outcome = await this.context.fetch({
-        request: { url: `data:;base64,${(await buffer(this.store.read(kept.path))).toString("base64")}` },
+        request: { url: `data:;base64,${(await buffer(this.store.read(stored.path))).toString("base64")}` },
         job: image,
       });
       if (outcome.kind !== "image") return undefined;
-      await this.writeThumbs(kept, outcome.thumbs);
+      await this.writeThumbs(stored, outcome.thumbs);
     }
-    return this.note(key, { ...kept, recipe: this.recipe }, stamp.modified);
+    return this.note(key, { ...stored, recipe: this.recipe }, stamp.modified);
   }
 
-  private async download(key: string, wish: Wish): Promise<Kept | LeftOut> {
+  private async download(key: string, request: MediaRequest): Promise<StoredFile | LeftOut> {
     const { image, drafts, maxSize } = this.settings;
     const spool = join(drafts, randomUUID());
     const outcome = await this.context.fetch({
-      request: { url: wish.url },
-      referer: wish.referer,
-      job: image ?? { kind: "file", spool, asked: wish.url },
+      request: { url: request.url },
+      referer: request.referer,
+      job: image ?? { kind: "file", spool, asked: request.url },
       maxSize,
     });
     if (outcome.kind !== "image" && outcome.kind !== "file") {
@@ -148,29 +148,34 @@ export class Shelf {
       outcome.kind === "file"
         ? { md5: outcome.md5, size: outcome.size, ext: outcome.ext, name: outcome.name }
         : { md5: hex("md5", outcome.bytes), size: outcome.bytes.length, ext: outcome.ext, name: outcome.name };
-    const kept: Kept = {
+    const stored: StoredFile = {
       ...file,
       status: "downloaded",
-      path: await this.claim(await wish.pathFor(file), key, file.md5),
+      path: await this.claim(await request.pathFor(file), key, file.md5),
     };
-    if (outcome.kind === "file") await this.store.moveIn(kept.path, spool);
+    if (outcome.kind === "file") await this.store.moveIn(stored.path, spool);
     else {
-      Object.assign(kept, { width: outcome.width, height: outcome.height, recipe: this.recipe, format: image?.format });
-      await Promise.all([this.store.write(kept.path, outcome.bytes), this.writeThumbs(kept, outcome.thumbs)]);
+      Object.assign(stored, {
+        width: outcome.width,
+        height: outcome.height,
+        recipe: this.recipe,
+        format: image?.format,
+      });
+      await Promise.all([this.store.write(stored.path, outcome.bytes), this.writeThumbs(stored, outcome.thumbs)]);
     }
-    return this.note(key, kept, Date.now());
+    return this.note(key, stored, Date.now());
   }
 
-  private async writeThumbs(kept: Kept, thumbs: Record<string, Picture>): Promise<void> {
-    kept.thumbExt = Object.values(thumbs)[0]?.ext;
+  private async writeThumbs(stored: StoredFile, thumbs: Record<string, Picture>): Promise<void> {
+    stored.thumbExt = Object.values(thumbs)[0]?.ext;
     await Promise.all(
-      Object.entries(thumbs).map(([name, { bytes }]) => this.store.write(thumbPath(kept, name), bytes)),
+      Object.entries(thumbs).map(([name, { bytes }]) => this.store.write(thumbPath(stored, name), bytes)),
     );
   }
 
-  private note(key: string, kept: Kept, storedAt: number): Kept {
-    this.context.mediaIndex.set(key, kept, Math.ceil(storedAt + this.settings.expires));
-    return kept;
+  private note(key: string, stored: StoredFile, storedAt: number): StoredFile {
+    this.context.mediaIndex.set(key, stored, Math.ceil(storedAt + this.settings.expires));
+    return stored;
   }
 
   /** Two different files never share a path, not even on a disk that ignores letter case. */

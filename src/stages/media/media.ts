@@ -17,7 +17,7 @@ import { atMost, unlessAborted } from "../../base/waiting.ts";
 import type { ImageJob } from "../../tasks/task.ts";
 import type { OpenStage, Planning, Row, StageContext } from "../stage.ts";
 import { inOrder } from "./in-order.ts";
-import { type Kept, Shelf, thumbPath, type Wish } from "./media-store.ts";
+import { type StoredFile, MediaStore, thumbPath, type MediaRequest } from "./media-store.ts";
 
 interface MediaPlan {
   store: string;
@@ -62,13 +62,13 @@ function nameOf(url: string, given: string | undefined): string {
   return (given ?? unescapeBytes(last)).replace(/\.[a-z\d]{1,8}$/i, "");
 }
 
-function describe(url: string, kept: Kept, image: ImageJob | undefined): Item {
-  const { path, md5: checksum, status, width = 0, height = 0 } = kept;
-  const thumbs = Object.fromEntries(Object.keys(image?.thumbs ?? {}).map((name) => [name, thumbPath(kept, name)]));
+function describe(url: string, stored: StoredFile, image: ImageJob | undefined): Item {
+  const { path, md5: checksum, status, width = 0, height = 0 } = stored;
+  const thumbs = Object.fromEntries(Object.keys(image?.thumbs ?? {}).map((name) => [name, thumbPath(stored, name)]));
   return { url, path, checksum, status, ...(image && { width, height, thumbs }) };
 }
 
-async function openShelf(plan: MediaPlan, context: StageContext): Promise<Shelf> {
+async function openMediaStore(plan: MediaPlan, context: StageContext): Promise<MediaStore> {
   const { store: location, image, maxSize } = plan;
   const isLocal = schemeOf(location) === undefined;
   const drafts = join(
@@ -83,7 +83,7 @@ async function openShelf(plan: MediaPlan, context: StageContext): Promise<Shelf>
   context.defer(clear);
   const shortName = digest(isLocal ? relative(".", resolve(location)) : location).slice(0, 6);
   const hasDefaultPaths = plan.path.includes("$file.sha1");
-  return new Shelf(
+  return new MediaStore(
     store,
     {
       name: `${shortName} ${plan.into}`,
@@ -110,9 +110,9 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
     throw cannot(`write to ${plan.store}`, error);
   };
 
-  const wishFor = ({ item, facts }: Row, written: string, index: number): Wish => {
+  const requestFor = ({ item, facts }: Row, written: string, index: number): MediaRequest => {
     const url = withoutFragment(URL.parse(written, facts.url)?.href ?? written);
-    const pathFor: Wish["pathFor"] = async ({ md5, ext, name }) => {
+    const pathFor: MediaRequest["pathFor"] = async ({ md5, ext, name }) => {
       const file = { url, sha1: hex("sha1", url), md5, ext, name: nameOf(url, name), index: index + 1 };
       return safePath(literals, (await evaluateParts(parts, item, { ...facts, file })).map(toText));
     };
@@ -120,7 +120,7 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
   };
 
   return async (context) => {
-    const shelf = await openShelf(plan, context).catch(cannotStore);
+    const media = await openMediaStore(plan, context).catch(cannotStore);
     const figures = (context.figures.media = {
       store: plan.store,
       into,
@@ -130,25 +130,25 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
       leftOut: {},
     });
     const inTurn = atMost(context.lookAhead.downloads);
-    const obtain = async (row: Row, wish: Wish): Promise<Item[]> => {
-      const result = await inTurn(() => shelf.obtain(wish)).catch(cannotStore);
-      const isNew = context.memory.meet(`${context.index} ${shelf.keyOf(wish.url)}`);
+    const obtain = async (row: Row, request: MediaRequest): Promise<Item[]> => {
+      const result = await inTurn(() => media.obtain(request)).catch(cannotStore);
+      const isNew = context.memory.meet(`${context.index} ${media.keyOf(request.url)}`);
       if (!("reason" in result)) {
         if (isNew) figures[result.status]++;
-        return [describe(wish.url, result, image)];
+        return [describe(request.url, result, image)];
       }
-      if (isNew) tally(figures.leftOut, result.reason, wish.url, result.fix);
-      if (isNew && result.isPassing) figures.lost++;
-      row.incomplete ||= result.isPassing;
+      if (isNew) tally(figures.leftOut, result.reason, request.url, result.fix);
+      if (isNew && result.isRetryable) figures.lost++;
+      row.incomplete ||= result.isRetryable;
       return [];
     };
     const treat = async (row: Row): Promise<Row | undefined> => {
       if (!(await context.applies(row))) return row;
-      const wishes = toList(row.item[field])
+      const requests = toList(row.item[field])
         .map(toText)
         .filter(Boolean)
-        .map((written, index) => wishFor(row, written, index));
-      const stored = (await Promise.all(wishes.map((wish) => obtain(row, wish)))).flat();
+        .map((written, index) => requestFor(row, written, index));
+      const stored = (await Promise.all(requests.map((request) => obtain(row, request)))).flat();
       row.item[into] = stored;
       return required && stored.length === 0 ? context.drop(row, `no ${into}`) : row;
     };

@@ -16,7 +16,7 @@ import {
   toWire,
 } from "./protocol.ts";
 
-export class Shift {
+export class QueueConsumer {
   private readonly outcomes: Queue<OutcomeBatch, void, string, OutcomeBatch, void, string>;
   private readonly worker: Worker<TaskBatch>;
   private outbox: { batch: OutcomeBatch; sent: Promise<unknown> } | undefined;

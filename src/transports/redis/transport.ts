@@ -8,7 +8,7 @@ import { formatDuration } from "../../values/units.ts";
 import { atMost, unlessAborted } from "../../base/waiting.ts";
 import type { Outcome, Task, Transport } from "../../tasks/task.ts";
 import * as wire from "./protocol.ts";
-import { Shift } from "./queue-consumer.ts";
+import { QueueConsumer } from "./queue-consumer.ts";
 
 /** After an outage this long, the run stops, resumably. */
 const OUTAGE_MS = 60_000;
@@ -40,7 +40,7 @@ export class RedisTransport implements Transport {
   private readonly notice: string;
   private readonly queue: Queue<wire.TaskBatch, void, string, wire.TaskBatch, void, string>;
   private readonly collector: Worker<wire.OutcomeBatch>;
-  private readonly shift: Shift | undefined;
+  private readonly consumer: QueueConsumer | undefined;
   private readonly open = new Map<number, Open>();
   private readonly timer = setInterval(() => this.beat(), wire.HEARTBEAT_MS);
   private outbox: number[] = [];
@@ -79,9 +79,9 @@ export class RedisTransport implements Transport {
     });
     this.collector.on("error", () => undefined);
     const inTurn = atMost(settings.tasks);
-    this.shift =
+    this.consumer =
       settings.tasks > 0
-        ? new Shift(this.crawl, redis, settings.tasks, (task) => inTurn(() => local.run(task)))
+        ? new QueueConsumer(this.crawl, redis, settings.tasks, (task) => inTurn(() => local.run(task)))
         : undefined;
   }
 
@@ -96,7 +96,7 @@ export class RedisTransport implements Transport {
   close(): Promise<void> {
     clearInterval(this.timer);
     const leave = async (): Promise<void> => {
-      await Promise.all([this.shift?.end(true), this.collector.close(true), this.queue.close()]);
+      await Promise.all([this.consumer?.end(true), this.collector.close(true), this.queue.close()]);
       await wire.erase(this.crawl, this.redis);
     };
     // If Redis is away, the notice runs out by itself and a worker clears the rest.

@@ -8,25 +8,25 @@ import { formatCount } from "../../values/units.ts";
 import { atMost, unlessAborted } from "../../base/waiting.ts";
 import { checkBrowser, LocalTransport } from "../local.ts";
 import { CRAWLS, erase, type Notice, noticeKey } from "./protocol.ts";
-import { Shift } from "./queue-consumer.ts";
+import { QueueConsumer } from "./queue-consumer.ts";
 
 const LOOK_MS = 200;
 
-export interface LenderSettings {
+export interface WorkerDaemonSettings {
   tasks: number;
   threads: number;
   tell: (message: string) => void;
 }
 
-export class Lender {
+export class WorkerDaemon {
   done = 0;
   private readonly redis: Redis;
-  private readonly settings: LenderSettings;
+  private readonly settings: WorkerDaemonSettings;
   private readonly inTurn: ReturnType<typeof atMost>;
   /** How to leave each crawl. One that was refused is listed too, so that it is refused only once. */
   private readonly crawls = new Map<string, (force: boolean) => Promise<void>>();
 
-  constructor(redis: Redis, settings: LenderSettings) {
+  constructor(redis: Redis, settings: WorkerDaemonSettings) {
     this.redis = redis;
     this.settings = settings;
     this.inTurn = atMost(settings.tasks);
@@ -69,7 +69,7 @@ export class Lender {
       await checkBrowser(site);
       const local = new LocalTransport(site, threads);
       let done = 0;
-      const shift = new Shift(crawl, this.redis, tasks, async (task) => {
+      const consumer = new QueueConsumer(crawl, this.redis, tasks, async (task) => {
         const outcome = await this.inTurn(() => unlessAborted(local.run(task), local.closing.signal));
         done++;
         this.done++;
@@ -77,7 +77,7 @@ export class Lender {
       });
       tell(`Joined ${site.name}.`);
       this.crawls.set(crawl, async (force) => {
-        await shift.end(force).finally(() => local.close());
+        await consumer.end(force).finally(() => local.close());
         if (force) tell(`Left ${site.name}, after ${formatCount(done, "task")}.`);
       });
     } catch (error) {
