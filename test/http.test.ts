@@ -1,7 +1,7 @@
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { Pace, readRetryAfter } from "../src/engine/pace.ts";
+import { Pace, readRetryAfter } from "../src/politeness/pace.ts";
 import { counts, project } from "./support/command.ts";
 import {
   freePort,

@@ -2,21 +2,21 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import type { CacheSettings } from "../http/messages.ts";
-import { withDefaults } from "../schema/options.ts";
 import type { Job, Transport } from "../tasks/task.ts";
-import { Cookies } from "./cookies.ts";
+import { Cookies } from "../state/cookies.ts";
 import type { Database } from "../state/database.ts";
 import type { FetchRequest } from "./task-builder.ts";
 import { type Fetched, Fetcher, type FetcherParts } from "./fetcher.ts";
-import { Frontier, type Lease, type PageRequest } from "./frontier.ts";
-import { settingsFor } from "./host-settings.ts";
+import { Frontier, type Lease, type PageRequest } from "../state/frontier.ts";
+import { Hosts } from "./hosts.ts";
 import { Intake } from "./intake.ts";
 import { ItemLog } from "../state/item-log.ts";
 import type { IncrementalState } from "../state/incremental-state.ts";
-import { type HttpOptions, httpSchema, type Limits, type Order } from "./options.ts";
+import type { HttpOptions, Limits, Order } from "./options.ts";
 import type { Progress } from "../state/progress.ts";
 import { PageCommitter } from "./page-committer.ts";
-import { type Host, Scheduler } from "./scheduler.ts";
+import type { Host, PageSource } from "../politeness/host.ts";
+import type { Politeness } from "../politeness/politeness.ts";
 import { Scope } from "./scope.ts";
 import { Session } from "./session.ts";
 import { pageRequestFor, sitemapRequestFor, type Start, urlsOf } from "./starts.ts";
@@ -33,7 +33,7 @@ export interface CrawlSpec {
   redact: (text: string) => string;
 }
 
-export interface CrawlerParts extends Pick<FetcherParts, "signal" | "tell"> {
+export interface CrawlerParts extends Pick<FetcherParts, "politeness" | "signal" | "tell"> {
   database: Database;
   progress: Progress;
   memory: IncrementalState;
@@ -58,7 +58,7 @@ export class Crawler {
   limit: "pages" | "items" | "time" | undefined;
   private readonly spec: CrawlSpec;
   private readonly parts: CrawlerParts;
-  private readonly scheduler: Scheduler;
+  private readonly politeness: Politeness;
   private readonly fetcher: Fetcher;
   private readonly committer: PageCommitter;
   private session: Session | undefined;
@@ -69,19 +69,17 @@ export class Crawler {
     const { database, progress } = parts;
     this.spec = spec;
     this.parts = parts;
+    this.politeness = parts.politeness;
     const scope = (this.scope = new Scope(spec.domains, progress.adopted));
-    const { concurrency } = withDefaults(httpSchema, spec.http, "concurrency");
-    const scheduler = (this.scheduler = new Scheduler(concurrency, (host) => {
-      const hostname = host.replace(/:\d+$/, "");
-      return settingsFor(spec.http, { host, hostname }, scope.trusts(hostname));
-    }));
-    scheduler.source = { mayBegin: () => this.mayBegin(), begin: (host) => this.begin(host) };
+    const { politeness } = parts;
+    const hosts = new Hosts(politeness, spec.http, scope);
+    const source: PageSource = { mayBegin: () => this.mayBegin(), begin: (host) => this.begin(host) };
     this.log = new ItemLog(database, progress);
     this.frontier = new Frontier(database, progress, spec.order);
-    this.fetcher = new Fetcher({ ...parts, scheduler, scope, cookies: new Cookies(database), redact: spec.redact });
+    this.fetcher = new Fetcher({ ...parts, hosts, scope, cookies: new Cookies(database), redact: spec.redact });
     this.intake = new Intake({
       frontier: this.frontier,
-      scheduler,
+      announce: (host) => politeness.offerPages(hosts.get(host), source),
       scope,
       progress,
       maxDepth: spec.limits.depth ?? Infinity,
@@ -89,7 +87,6 @@ export class Crawler {
     });
     this.committer = new PageCommitter({ ...parts, ...spec, intake: this.intake, log: this.log });
     parts.signal.addEventListener("abort", () => {
-      scheduler.stop();
       this.phase = "over";
       this.log.end();
     });
@@ -122,7 +119,7 @@ export class Crawler {
   async logIn(): Promise<void> {
     const { login, locations } = this.spec.site;
     if (!login || this.parts.cache?.mode === "offline") return;
-    this.session = new Session(login, locations.login ?? "login", this.fetcher, () => this.scheduler.pumpSoon());
+    this.session = new Session(login, locations.login ?? "login", this.fetcher, () => this.politeness.pumpSoon());
     await this.session.logIn();
   }
 
@@ -134,7 +131,7 @@ export class Crawler {
   /** The pipeline has taken items, which may leave room for more pages. */
   pulled(count: number): void {
     this.log.pulled += count;
-    if (this.log.lead < this.parts.maxLead) this.scheduler.pumpSoon();
+    if (this.log.lead < this.parts.maxLead) this.politeness.pumpSoon();
   }
 
   /** Begins no more pages, and passes over those under way. Media can still be fetched. */
@@ -211,7 +208,7 @@ export class Crawler {
       this.frontier.finish(lease);
       // The turn is kept for a moment, or a long run of spared pages would hold up everything else.
       await Promise.resolve();
-      this.scheduler.release(host);
+      this.politeness.release(host);
     } else {
       const fetched = await this.fetchPage(lease.request, host);
       if (this.phase === "over") return;
@@ -220,7 +217,7 @@ export class Crawler {
     }
     host.openPages--;
     this.underWay--;
-    this.scheduler.wake(host);
+    this.politeness.wake(host);
     this.advance();
   }
 
@@ -233,6 +230,6 @@ export class Crawler {
     const { uncommitted } = this.log;
     const areFirst = uncommitted > 0 && uncommitted === progress.items;
     if (areFirst || uncommitted >= maxLead / 2) database.commit();
-    this.scheduler.pumpSoon();
+    this.politeness.pumpSoon();
   }
 }

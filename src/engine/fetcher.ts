@@ -6,10 +6,12 @@ import { formatDuration } from "../values/units.ts";
 import { isWebUrl, MAX_REDIRECTS, MAX_URL_LENGTH, type WebRequest } from "../values/url.ts";
 import { type Failure, failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
 import { TaskBuilder, type TaskBuilderParts, type FetchRequest } from "./task-builder.ts";
-import { backOff, readRetryAfter } from "./pace.ts";
+import { backOff, readRetryAfter } from "../politeness/pace.ts";
 import type { Progress } from "../state/progress.ts";
-import { type Rules, rulesFrom } from "./robots.ts";
-import type { Host, Scheduler } from "./scheduler.ts";
+import { type Rules, rulesFrom } from "../politeness/robots.ts";
+import type { Host } from "../politeness/host.ts";
+import type { Hosts } from "./hosts.ts";
+import type { Politeness } from "../politeness/politeness.ts";
 
 export interface Fetched {
   outcome: Outcome;
@@ -19,7 +21,8 @@ export interface Fetched {
 }
 
 export interface FetcherParts extends TaskBuilderParts {
-  scheduler: Scheduler;
+  politeness: Politeness;
+  hosts: Hosts;
   transport: Transport;
   progress: Progress;
   signal: AbortSignal;
@@ -41,14 +44,14 @@ export class Fetcher {
 
   /** With `turn`, the caller hands over a turn that it holds on the first URL's host. */
   async fetch(given: FetchRequest, turn?: Host): Promise<Fetched> {
-    const { scheduler, progress } = this.parts;
+    const { politeness, progress } = this.parts;
     let wanted = given;
     let { request } = wanted;
     const trail = [request.url];
     for (let held = turn; ; held = undefined) {
       const url = URL.parse(request.url);
       const refusal = this.refuse(url, wanted, trail.length);
-      if (refusal && held) scheduler.release(held);
+      if (refusal && held) politeness.release(held);
       const outcome = refusal ?? (await this.visit(wanted, request, url as URL, held));
       if (outcome.kind !== "redirect") return { outcome, request, redirected: trail.length > 1 };
       progress.redirects++;
@@ -74,18 +77,19 @@ export class Fetcher {
 
   /** One URL, with its retries. */
   private async visit(wanted: FetchRequest, request: WebRequest, url: URL, turn: Host | undefined): Promise<Outcome> {
-    const { scheduler, progress, signal } = this.parts;
-    const host = turn ?? scheduler.host(url.host);
+    const { politeness, hosts, progress, signal } = this.parts;
+    const host = turn ?? hosts.get(url.host);
+    const settings = hosts.settingsOf(host);
     let holding = turn !== undefined;
     const letGo = (): void => {
-      if (holding) scheduler.release(host);
+      if (holding) politeness.release(host);
       holding = false;
     };
     host.users++;
     try {
       // Sites often close their login page to crawlers, but a user who gives a password has been let in.
       let rules =
-        host.settings.robots && wanted.job.kind !== "robots" && wanted.job.kind !== "login"
+        settings.robots && wanted.job.kind !== "robots" && wanted.job.kind !== "login"
           ? this.robotsOf(host, url)
           : undefined;
       if (rules instanceof Promise) {
@@ -96,19 +100,19 @@ export class Fetcher {
       if (rules?.allows(url.href) === false) return { kind: "skipped", reason: "disallowed by robots.txt" };
       const began = performance.now();
       for (let tries = 1, spent = 0, lastTry = began; ; tries++) {
-        if (!holding) await scheduler.acquire(host);
+        if (!holding) await politeness.acquire(host);
         holding = true;
         if (host.down && host.isDown) return failure(`the host is down (${host.down.cause})`, "transient");
         const outcome = await this.send(
-          this.taskBuilder.taskFor(wanted, request, new URL(url), host, rules),
+          this.taskBuilder.taskFor(wanted, request, new URL(url), settings, rules),
           host,
           spent + 1,
         );
         letGo();
         if (outcome.kind !== "failure" || outcome.failureKind === "lasting") return outcome;
         // A host that turns us away while it serves our other requests is only finding its pace.
-        const isPacing = outcome.status === 429 && host.lastServed > lastTry && tries <= 3 * host.settings.retries;
-        if (!isPacing && ++spent > host.settings.retries) return await this.giveUp(outcome, wanted, url, host, began);
+        const isPacing = outcome.status === 429 && host.lastServed > lastTry && tries <= 3 * settings.retries;
+        if (!isPacing && ++spent > settings.retries) return await this.giveUp(outcome, wanted, url, host, began);
         progress.retries++;
         lastTry = performance.now();
         if (outcome.status !== 429 && readRetryAfter(outcome.retryAfter) === undefined)
@@ -155,18 +159,18 @@ export class Fetcher {
   private async giveUp(outcome: Failure, wanted: FetchRequest, url: URL, host: Host, began: number): Promise<Outcome> {
     if (outcome.failureKind !== "silent" || host.lastAnswer > began || host.isDown) return outcome;
     const probe = async (): Promise<void> => {
-      const { scheduler, tell } = this.parts;
+      const { politeness, tell } = this.parts;
       if (wanted.job.kind !== "robots") {
         const target = new URL("/robots.txt", url);
-        await scheduler.acquire(host);
+        await politeness.acquire(host);
         const task = this.taskBuilder.taskFor(
           { request: { url: target.href }, job: { kind: "robots" }, needsFresh: true },
           { url: target.href },
           target,
-          host,
+          this.parts.hosts.settingsOf(host),
           undefined,
         );
-        await this.send(task, host, 1).finally(() => scheduler.release(host));
+        await this.send(task, host, 1).finally(() => politeness.release(host));
       }
       if (host.lastAnswer > began) return;
       host.down = { until: performance.now() + DOWN_MS, cause: outcome.cause };
@@ -177,25 +181,26 @@ export class Fetcher {
   }
 
   private robotsOf(host: Host, { protocol, origin }: URL): Rules | Promise<Rules> {
-    const known = host.robots.get(protocol);
+    const { token } = this.parts.hosts.settingsOf(host);
+    const known = host.robots.get(protocol + token);
     if (known && (known instanceof Promise || known.until > performance.now())) return known;
-    const { scheduler, tell } = this.parts;
+    const { politeness, tell } = this.parts;
     host.holds++;
     const loading = this.fetch({ request: { url: `${origin}/robots.txt` }, job: { kind: "robots" } }).then(
       ({ outcome }) => {
-        const rules = rulesFrom(outcome, origin, host.settings.token);
-        host.robots.set(protocol, rules);
+        const rules = rulesFrom(outcome, origin, token);
+        host.robots.set(protocol + token, rules);
         if (rules.delay > host.pace.delay) {
           tell("notice", `${host.name}'s robots.txt asks for ${formatDuration(rules.delay)} between requests.`);
           host.pace.delay = rules.delay;
           if (!outcome.cached) host.pace.rest();
         }
         host.holds--;
-        scheduler.wake(host);
+        politeness.wake(host);
         return rules;
       },
     );
-    host.robots.set(protocol, loading);
+    host.robots.set(protocol + token, loading);
     return loading;
   }
 }

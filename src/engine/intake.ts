@@ -2,14 +2,14 @@
 import type { Link } from "../extract/links.ts";
 import type { Database } from "../state/database.ts";
 import { OUTSIDE } from "./fetcher.ts";
-import { type Frontier, fullKey, type PageRequest } from "./frontier.ts";
+import { type Frontier, fullKey, type PageRequest } from "../state/frontier.ts";
 import { noFailures, note, type Progress } from "../state/progress.ts";
-import type { Scheduler } from "./scheduler.ts";
 import type { Scope } from "./scope.ts";
 
 export interface IntakeParts {
   frontier: Frontier;
-  scheduler: Scheduler;
+  /** The frontier has pages for this host. */
+  announce(host: string): void;
   scope: Scope;
   progress: Progress;
   maxDepth: number;
@@ -28,9 +28,9 @@ export class Intake {
     this.parts = parts;
   }
 
-  /** Tells the scheduler of the pages that an earlier process left. */
+  /** Announces the pages that an earlier process left. */
   announceAll(): void {
-    for (const host of this.parts.frontier.hosts()) this.announce(host);
+    for (const host of this.parts.frontier.hosts()) this.parts.announce(host);
   }
 
   offer(link: Link & Partial<PageRequest>, depth: number, referer?: string): "queued" | "seen" | "refused" {
@@ -44,7 +44,7 @@ export class Intake {
     }
     if (!this.claim(link)) return "seen";
     frontier.add(host, { ...link, depth, referer });
-    this.announce(host);
+    this.parts.announce(host);
     return "queued";
   }
 
@@ -68,7 +68,7 @@ export class Intake {
         const request = JSON.parse(json) as PageRequest;
         const [, host = ""] = AUTHORITY.exec(request.url) ?? [];
         frontier.add(host, request);
-        this.announce(host);
+        this.parts.announce(host);
         remove.run(id);
         progress.requested--;
       }
@@ -81,12 +81,5 @@ export class Intake {
     if (!scope.contains(hostname)) return OUTSIDE;
     if (depth > maxDepth) return "deeper than limits.depth";
     return isLoggedIn && depth > 0 && LOGOUT.test(url) ? "it would log out" : undefined;
-  }
-
-  private announce(name: string): void {
-    const host = this.parts.scheduler.host(name);
-    if (host.hasPages) return;
-    host.hasPages = true;
-    this.parts.scheduler.wake(host);
   }
 }

@@ -10,10 +10,11 @@ import { tally } from "../values/tally.ts";
 import { requestKey } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 import { type Failure, failure, type PageResult, type Receipt } from "../tasks/task.ts";
-import { Chains } from "./chains.ts";
+import { ChainStore } from "../state/chain-store.ts";
 import type { Database, Statement } from "../state/database.ts";
+import { type ChainEvidence, type ChainVerdict, judgeChain } from "./chain-verdict.ts";
 import type { Fetched } from "./fetcher.ts";
-import type { Lease, PageRequest } from "./frontier.ts";
+import type { Lease, PageRequest } from "../state/frontier.ts";
 import type { Intake } from "./intake.ts";
 import type { ItemLog } from "../state/item-log.ts";
 import type { IncrementalState, Visit } from "../state/incremental-state.ts";
@@ -34,13 +35,13 @@ const END_OF_CHAIN = "past the last page";
 
 export class PageCommitter {
   private readonly parts: PageCommitterParts;
-  private readonly chains: Chains;
+  private readonly chains: ChainStore;
   private readonly shapes: ReturnType<typeof mapSite>;
   private readonly saveFailure: Statement<[]>;
 
   constructor(parts: PageCommitterParts) {
     this.parts = parts;
-    this.chains = new Chains(parts.database);
+    this.chains = new ChainStore(parts.database);
     this.shapes = mapSite(parts.site);
     this.saveFailure = parts.database.prepare("INSERT INTO failures VALUES (?, ?, ?, ?, ?)");
   }
@@ -65,8 +66,13 @@ export class PageCommitter {
     const isEmpty = outcome.count + outcome.links.length + outcome.unlinkedRows.length === 0;
     const sign =
       isEmpty && outcome.signs ? this.chains.wallIn(lease.request.chain ?? lease.id, outcome.signs) : undefined;
-    if (sign !== undefined) return this.fail(lease, { kind: "failure", failureKind: "lasting", ...describeWall(sign) });
-    if (redirected && this.hasLostCount(lease.request, request.url))
+    if (sign !== undefined && this.judge(lease, { isWall: true }).kind === "blocked")
+      return this.fail(lease, { kind: "failure", failureKind: "lasting", ...describeWall(sign) });
+    if (
+      redirected &&
+      this.hasLostCount(lease.request, request.url) &&
+      this.judge(lease, { isMissing: true }).kind === "ended"
+    )
       return this.skip(lease, END_OF_CHAIN, lease.request.url, false);
     const keys = [lease.request.key];
     const final = redirected
@@ -101,29 +107,30 @@ export class PageCommitter {
       if (gave && !progress.fruitful.includes(`${to} ${part}`)) progress.fruitful.push(`${to} ${part}`);
     }
     if (result.signs && result.next && pageNumber === 1) this.chains.noteSigns(chain, result.signs);
-    const doubt = this.chains.doubtAfter(
-      chain,
-      lease.request.doubt ?? 0,
-      result,
-      result.rowHashes !== undefined && this.guessesNext(to),
-    );
-    const isNew = doubt !== undefined;
-    if (result.blank && !(result.next && (isNew || !this.guessesNext(to))))
-      return this.fail(lease, {
-        ...failure(
+    const verdict = this.judge(lease, {
+      isBlank: result.blank,
+      hasNext: result.next !== undefined,
+      newRows: result.rowHashes ? this.chains.countNew(chain, result.rowHashes) : 1,
+      newRuledOut: this.chains.countNew(chain, result.passedOver ?? []),
+    });
+    if (verdict.kind === "ended") return this.skip(lease, END_OF_CHAIN, url, false);
+    if (verdict.kind === "blocked")
+      return this.fail(
+        lease,
+        failure(
           `nothing found on a ${to} page`,
           "lasting",
           "A captcha or a redesign? runcrawl try shows what the selectors see.",
         ),
-        isBlank: true,
-      });
-    if (!isNew && pageNumber > 1) return this.skip(lease, END_OF_CHAIN, url, false);
+      );
+    const { staleness } = verdict;
+    const isNew = staleness !== undefined;
     progress.read++;
     const facts = this.factsOf(lease.request, url, result.status ?? 200, result.fetchedAt);
     const visit = { links: result.links, next: isNew ? result.next : undefined };
     const isWhole = !result.notes.some(({ kind }) => kind === "item");
     const visits = site.pages[to]?.once && isWhole ? keys.map((key): [string, Visit] => [key, visit]) : [];
-    const goesOn = this.follow(lease, visit, url, doubt);
+    const goesOn = this.follow(lease, visit, url, staleness);
     let entry: number | undefined;
     for (const row of result.unlinkedRows) entry = this.placeholder(row.to, row.carry, facts) ?? entry;
     if (this.merges(to)) {
@@ -136,7 +143,7 @@ export class PageCommitter {
   }
 
   /** Gives whether a next page was queued. */
-  private follow({ id, request }: Lease, { links, next }: Visit, referer: string, doubt?: number): boolean {
+  private follow({ id, request }: Lease, { links, next }: Visit, referer: string, staleness?: number): boolean {
     const { intake } = this.parts;
     const { depth, chain = id, pageNumber = 1, variant } = request;
     for (const link of links) {
@@ -145,7 +152,7 @@ export class PageCommitter {
     }
     return (
       next !== undefined &&
-      intake.offer({ ...next, variant, chain, doubt, pageNumber: pageNumber + 1 }, depth, referer) === "queued"
+      intake.offer({ ...next, variant, chain, staleness, pageNumber: pageNumber + 1 }, depth, referer) === "queued"
     );
   }
 
@@ -171,11 +178,11 @@ export class PageCommitter {
     this.endChain(lease);
   }
 
-  private fail(lease: Lease, { cause, fix, status, isBlank }: Failure & Receipt & { isBlank?: true }): void {
+  private fail(lease: Lease, { cause, fix, status }: Failure & Receipt): void {
     const { failures } = this.parts.progress;
     const { request } = lease;
     const isGone = status === 404 || status === 410;
-    if (request.chain !== undefined && (isGone || isBlank) && this.guessesNext(request.to))
+    if (isGone && this.judge(lease, { isMissing: true }).kind === "ended")
       return this.skip(lease, END_OF_CHAIN, request.url, false);
     tally(failures.pages, cause, request.url, fix);
     if (!isGone || request.isStart || request.sitemap !== undefined) failures.counted++;
@@ -217,6 +224,12 @@ export class PageCommitter {
     return { url, page: to, pageNumber, depth, status, fetchedAt, crawl: this.parts.site.name };
   }
 
+  private judge({ request }: Lease, seen: Partial<ChainEvidence>): ChainVerdict {
+    const usual = { isMissing: false, isBlank: false, isWall: false, hasNext: false, newRows: 0, newRuledOut: 0 };
+    const { to, chain, staleness = 0 } = request;
+    return judgeChain({ ...usual, isGuessed: this.guessesNext(to), isFirst: chain === undefined, staleness, ...seen });
+  }
+
   private merges(type: string): boolean {
     return paginateOf(this.parts.site.pages[type] ?? {})?.merge === true;
   }
@@ -231,7 +244,9 @@ export class PageCommitter {
 
   /** A counted next page may not exist, which ends the chain well. One that the page pointed to must. */
   private guessesNext(type: string): boolean {
-    const { param, url, form, json } = paginateOf(this.parts.site.pages[type] ?? {}) ?? {};
+    const paginate = paginateOf(this.parts.site.pages[type] ?? {});
+    if (!paginate) return false;
+    const { param, url, form, json } = paginate;
     return param !== undefined || /\$(pageNumber|query)/.test(JSON.stringify([url, form, json]));
   }
 }

@@ -7,7 +7,7 @@ import { Condition } from "../base/waiting.ts";
 import { failure } from "../tasks/task.ts";
 import type { FetchRequest } from "./task-builder.ts";
 import type { Fetched, Fetcher } from "./fetcher.ts";
-import type { Host } from "./scheduler.ts";
+import type { Host } from "../politeness/host.ts";
 
 const MOST_LOGINS_A_PAGE = 5;
 

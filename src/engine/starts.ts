@@ -8,7 +8,7 @@ import { cannot, Problem, UsageProblem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
 import { isWebUrl, MAX_URL_LENGTH, requestKey, withoutFragment } from "../values/url.ts";
 import { excerpt } from "../values/value.ts";
-import type { PageRequest } from "./frontier.ts";
+import type { PageRequest } from "../state/frontier.ts";
 import type { StartOptions } from "./options.ts";
 
 export const MAX_RANGE = 100_000_000;

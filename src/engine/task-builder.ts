@@ -3,10 +3,9 @@ import { getProxyForUrl } from "proxy-from-env";
 import type { CacheSettings, HttpRequest } from "../http/messages.ts";
 import { enclosingDomains, type WebRequest } from "../values/url.ts";
 import type { Job, Task } from "../tasks/task.ts";
-import type { Cookies } from "./cookies.ts";
-import { cookiePairs, harmlessOnly } from "./host-settings.ts";
-import type { Rules } from "./robots.ts";
-import type { Host } from "./scheduler.ts";
+import type { Cookies } from "../state/cookies.ts";
+import { cookiePairs, harmlessOnly, type HostSettings } from "./host-settings.ts";
+import type { Rules } from "../politeness/robots.ts";
 import type { Scope } from "./scope.ts";
 
 /** Something to fetch, through all of its redirects and retries. */
@@ -46,7 +45,7 @@ export class TaskBuilder {
     this.parts = parts;
   }
 
-  taskFor(wanted: FetchRequest, request: WebRequest, url: URL, { settings }: Host, rules: Rules | undefined): Task {
+  taskFor(wanted: FetchRequest, request: WebRequest, url: URL, settings: HostSettings, rules: Rules | undefined): Task {
     const { scope, cookies, cache } = this.parts;
     const own = request.headers && (scope.trusts(url.hostname) ? request.headers : harmlessOnly(request.headers));
     const authorization = scope.authorizationFor(url);

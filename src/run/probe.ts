@@ -6,6 +6,7 @@ import { IncrementalState } from "../state/incremental-state.ts";
 import { newProgress } from "../state/progress.ts";
 import type { Plan } from "../plan/plan.ts";
 import { Problem } from "../base/problem.ts";
+import { ownPoliteness } from "./politeness.ts";
 import { inTemporaryFolder } from "./temporary.ts";
 import { openTransport } from "./transport.ts";
 
@@ -26,6 +27,7 @@ export function withProbe<T>(plan: Plan, work: (crawler: Crawler, cacheFolder: s
         progress: newProgress(),
         memory: new IncrementalState(database, ""),
         signal: controller.signal,
+        politeness: ownPoliteness(plan, controller.signal),
         maxLead: 0,
         fail: tell,
       };

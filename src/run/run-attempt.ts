@@ -14,6 +14,7 @@ import { amountOf } from "../values/units.ts";
 import type { Item } from "../values/value.ts";
 import { unlessAborted } from "../base/waiting.ts";
 import type { Transport } from "../tasks/task.ts";
+import { ownPoliteness } from "./politeness.ts";
 import { Pipeline } from "./pipeline.ts";
 import { type Choice, clearLastRun, type OpenedRun } from "./run-state.ts";
 
@@ -141,6 +142,7 @@ export class RunAttempt {
       transport,
       signal,
       maxLead,
+      politeness: ownPoliteness(plan, signal),
       fail: (error) => this.fail(error),
     }));
     await crawler.prepare();

@@ -1,7 +1,7 @@
 // `try`: one page, as its page type reads it.
 import type { Crawler } from "../../engine/crawler.ts";
 import type { Fetched } from "../../engine/fetcher.ts";
-import type { PageRequest } from "../../engine/frontier.ts";
+import type { PageRequest } from "../../state/frontier.ts";
 import { pageRequestFor, sitemapRequestFor, type Start, urlsOf } from "../../engine/starts.ts";
 import { mapSite } from "../../extract/page-graph.ts";
 import { loadPlan } from "../../plan/load.ts";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type DatabaseKind, type DatabaseSettings, hasKey, type Outgoing, type Sink } from "../../databases/sink.ts";
 import { ownerOf } from "../../state/database.ts";
-import { backOff } from "../../engine/pace.ts";
+import { backOff } from "../../politeness/pace.ts";
 import { digest } from "../../base/hash.ts";
 import { messageOf } from "../../base/problem.ts";
 import { tally } from "../../values/tally.ts";

@@ -25,7 +25,7 @@ export class Pace {
   readyAt = 0;
   /** From the crawl file or robots.txt. */
   delay: number;
-  private readonly most: number;
+  most: number;
   private window: number;
   /** A pause of our own, once one request at a time is still too many. */
   private gap = 0;
@@ -41,6 +41,13 @@ export class Pace {
 
   get limit(): number {
     return this.delay > 0 ? 1 : Math.floor(this.window);
+  }
+
+  /** A host gets the strictest settings of the crawls that use it. */
+  restrict(most: number, delay: number): void {
+    this.most = Math.min(this.most, most);
+    this.window = Math.min(this.window, most);
+    this.delay = Math.max(this.delay, delay);
   }
 
   hold(ms: number): void {

@@ -1,9 +1,8 @@
 // The pages still to fetch, and the keys of all that were ever queued. SQLite holds them; memory holds a few per host.
 import type { Link } from "../extract/links.ts";
 import { entryOf } from "../base/lazy.ts";
-import type { Database } from "../state/database.ts";
-import type { Order } from "./options.ts";
-import type { Progress } from "../state/progress.ts";
+import type { Database } from "./database.ts";
+import type { Progress } from "./progress.ts";
 
 export interface PageRequest extends Link {
   depth: number;
@@ -16,7 +15,7 @@ export interface PageRequest extends Link {
   chain?: number | undefined;
   pageNumber?: number | undefined;
   /** Grows while a chain's pages have nothing new but what is ruled out. */
-  doubt?: number | undefined;
+  staleness?: number | undefined;
 }
 
 export interface Lease {
@@ -24,6 +23,8 @@ export interface Lease {
   host: string;
   request: PageRequest;
 }
+
+type Order = "breadth" | "depth";
 
 interface Queue {
   pending: number;

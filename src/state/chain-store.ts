@@ -2,9 +2,8 @@
 import type { Signs } from "../extract/walls.ts";
 import type { PageFacts } from "../values/expression.ts";
 import { isEmpty, type Item } from "../values/value.ts";
-import type { PageResult } from "../tasks/task.ts";
-import type { Database } from "../state/database.ts";
-import type { Visit } from "../state/incremental-state.ts";
+import type { Database } from "./database.ts";
+import type { Visit } from "./incremental-state.ts";
 
 /** One page of a chain that is merged into one item. */
 export interface Part {
@@ -14,9 +13,7 @@ export interface Part {
   visits: [key: string, visit: Visit][];
 }
 
-const [FEW, MOST_DOUBT] = [5, 1000];
-
-export class Chains {
+export class ChainStore {
   private readonly sql;
 
   constructor(database: Database) {
@@ -30,20 +27,9 @@ export class Chains {
     };
   }
 
-  /**
-   * Gives the chain's doubt after this page, or nothing if the page is past its end. A new row or link clears the doubt.
-   * Ruled-out ones raise it, since an empty page may have a few new ones for ever, such as advertisements.
-   */
-  doubtAfter(
-    chain: number,
-    doubt: number,
-    { rowHashes, passedOver = [] }: PageResult,
-    isGuess: boolean,
-  ): number | undefined {
-    const [news, ruledOut] = [rowHashes ? this.mark(chain, rowHashes) : 1, this.mark(chain, passedOver)];
-    if (news > 0) return 0;
-    const raised = doubt + (isGuess && ruledOut < FEW ? MOST_DOUBT / FEW : 1);
-    return ruledOut > 0 && raised <= MOST_DOUBT ? raised : undefined;
+  /** Notes a page's rows and links, and gives how many the chain had not had. */
+  countNew(chain: number, hashes: string[]): number {
+    return hashes.length > 0 ? this.sql.mark.run(`\t${chain} `, JSON.stringify(hashes)) : 0;
   }
 
   /** The sign of a wall on a page that gave nothing. What the chain's first page had too is only part of the site. */
@@ -54,7 +40,7 @@ export class Chains {
   }
 
   noteSigns(chain: number, { all }: Signs): void {
-    this.mark(
+    this.countNew(
       chain,
       ["", ...all].map((sign) => `!${sign}`),
     );
@@ -88,10 +74,5 @@ export class Chains {
       items: items.length > 0 ? [Object.fromEntries(merged) as Item] : [],
       visits: parts.flatMap((part) => part.visits),
     };
-  }
-
-  /** Gives how many were new to the chain. */
-  private mark(chain: number, rowHashes: string[]): number {
-    return rowHashes.length > 0 ? this.sql.mark.run(`\t${chain} `, JSON.stringify(rowHashes)) : 0;
   }
 }

@@ -2,7 +2,7 @@
 import type * as Tough from "tough-cookie";
 import { lazy } from "../base/lazy.ts";
 import type { BrowserCookie } from "../tasks/task.ts";
-import type { Database, Statement } from "../state/database.ts";
+import type { Database, Statement } from "./database.ts";
 
 const tough = lazy<typeof Tough>("tough-cookie");
 const JAR = { looseMode: true, allowSpecialUseDomain: true, rejectPublicSuffixes: true };
