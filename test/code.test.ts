@@ -28,7 +28,7 @@ describe("use", () => {
     expect([stderr.includes("lib/tag.mjs: closed"), counts(stats.stages[0].dropped), stats.items]).toEqual([
       true,
       { even: 1 },
-      { found: 4, failed: {}, cut: 0, kept: 4 },
+      { found: 4, held: {}, refused: {}, spared: 0, failed: {}, cut: 0, kept: 4 },
     ]);
   });
 

@@ -78,11 +78,11 @@ describe("formats", () => {
     ]);
   });
 
-  test("xlsx stops at a sheet's limits, with the way out", async () => {
+  test("xlsx refuses what a cell cannot hold", async () => {
     const shop = await withItems([{ text: "x".repeat(40_000) }], [{ export: "out.xlsx" }]);
     expect(await shop.run()).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining("text has 40,000 characters in cell A2"),
+      stderr: expect.stringContaining("text is longer than the 32,767 characters"),
     });
     const writer = await xlsx.open(async () => {}, { columns: new Map([["a", "any"]]), encoding: "utf-8" });
     await expect(writer.write(Array.from({ length: 1_048_576 }))).rejects.toThrow("A sheet holds 1,048,575 items");

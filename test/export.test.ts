@@ -152,11 +152,14 @@ test("fields, delimiter and encoding", async () => {
   expect([shop.json("latin.json"), readExport(shop, "latin.xml")]).toEqual([[{ name: "中;€" }], [{ name: "中;€" }]]);
 });
 
-test("a character that a CSV's encoding lacks stops the run, and is not lost", async () => {
+test("a character that a CSV's encoding lacks fails its item, and is not lost", async () => {
   const shop = await withItems([{ name: "中" }], exportsTo(["out.csv"], { encoding: "latin1" }));
-  expect(await shop.run()).toMatchObject({ code: 1, stderr: expect.stringContaining('latin1 has no "中"') });
+  expect(await shop.run()).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("name has a character that latin1 lacks"),
+  });
   shop.write("shop.yaml", { ...shop.crawl, pipeline: exportsTo(["out.csv"]) });
-  await shop.ok();
+  await shop.ok(["replay"]);
   expect([readExport(shop, "out.csv"), shop.site.hits("/")]).toEqual([[{ name: "中" }], 1]);
 });
 

@@ -36,7 +36,7 @@ async function runAndKill(shop, site, { event, count, pause }) {
     --left === 0 &&
     void (event === "publish" ? child.kill("SIGKILL") : sleep(pause).then(() => child.kill("SIGKILL")));
   site.notice = notice;
-  const watcher = watch(shop.path("out"), (_, name) => notice(name?.includes(".partial") ? "partial" : "publish"));
+  const watcher = watch(shop.path("out"), (_, name) => notice(/\.partial|\.lock/.test(name) ? "partial" : "publish"));
   const { signal } = await done;
   watcher.close();
   return signal === "SIGKILL";

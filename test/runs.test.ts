@@ -52,7 +52,9 @@ describe("resume", () => {
     const { shop } = await halfway();
     expect(await shop.run()).toMatchObject({ code: 2, stderr: expect.stringMatching(/Another runcrawl.*--state/s) });
     await until(async () => (await shop.command(["status", "shop.yaml"])).stdout.match(/has been running.*21 read/s));
-    await shop.ok(["--state", "other", "--limit", "1"]);
+    expect((await shop.run(["--state", "other", "--limit", "1"])).stderr).toContain(
+      "Another crawl is writing out.json",
+    );
   });
 
   test.for([
@@ -229,7 +231,7 @@ describe("later runs", () => {
     expect(ids(shop.json("out.json"))).toEqual(range(10));
   });
 
-  test("an item that lost a download comes again, and one that a later stage dropped may", async () => {
+  test("an item that lost a download waits, unless it is gone, and one that a later stage dropped may come again", async () => {
     const photo = await jpeg();
     const site = await serveShop(3, {
       "/i/1.jpg": reply(503),
@@ -243,7 +245,7 @@ describe("later runs", () => {
       { images: { store: "store" } },
     ];
     const shop = project(shopCrawl(site, { pipeline, http: { retries: 0 }, expect: { failed: "50%" } }, IMAGES));
-    expect(ids((await shop.ok()).items)).toEqual([1, 2]);
+    expect(ids((await shop.ok()).items)).toEqual([2]);
     Object.assign(site.routes, { "/i/1.jpg": photo, "/p/3": undefined });
     expect([ids((await shop.ok()).items), (await shop.ok()).items]).toEqual([[1, 3], []]);
   });

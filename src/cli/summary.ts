@@ -64,6 +64,7 @@ function itemsSection({ items, stages }: Report): Section {
     [items.found, "found"],
     [added, "added"],
     [items.cut, "not reached"],
+    [items.spared, "given by an earlier run"],
   ]);
   const perStage = stages.flatMap(({ name, dropped, notes }) => [
     ...reasons(dropped, `dropped by ${name}`),
@@ -74,12 +75,14 @@ function itemsSection({ items, stages }: Report): Section {
     [
       `${head}, ${paint("bold", `${formatCount(items.kept)} kept`)}`,
       ...reasons(items.failed, "failed", "red"),
+      ...reasons(items.refused, "refused", "red"),
+      ...reasons(items.held, "held back for the next run"),
       ...perStage,
     ],
   ];
 }
 
-function mediaSection({ name, media }: StageFigures): Section[] {
+function mediaSection({ media }: StageFigures): Section[] {
   if (!media) return [];
   const head = counted([
     [media.downloaded, "downloaded"],
@@ -88,7 +91,7 @@ function mediaSection({ name, media }: StageFigures): Section[] {
   ]);
   return [
     [
-      name === "images" ? "Images" : "Files",
+      media.isImages ? "Images" : "Files",
       [`${head} ${paint("dim", `(${media.store})`)}`, ...reasons(media.leftOut, "left out")],
     ],
   ];
@@ -109,9 +112,9 @@ function fieldsSection({ fields, hints }: Report): Section {
   return ["Fields", [...lines, ...hints.map(({ subject, hint }) => `${subject}: ${paint("yellow", oneLine(hint))}`)]];
 }
 
-function outputSection({ files, stages, isTrial }: Report): Section {
+function outputSection({ files, stages, isTrial, isPublished }: Report): Section {
   const others = stages.flatMap(({ output }) =>
-    output && !output.isFile && !(isTrial && output.target !== "standard output")
+    output && !output.isFile && (output.isLive || isPublished) && !(isTrial && output.target !== "standard output")
       ? { path: output.target, items: output.items, appends: false }
       : [],
   );
@@ -139,8 +142,10 @@ export function verdict(report: Report, retry: string): string[] {
     ...(fix ? [`  ${paint("green", fix)}`] : []),
   ]);
   const partials = files.filter((file) => !file.isPublished).map((file) => file.path);
-  if (partials.length > 0 && outcome !== "running")
-    lines.push(`Nothing was published. The items so far are in ${excerpt(partials.join(", "), 200)}.`);
+  const where = partials.length > 0 ? ` The items so far are in ${excerpt(partials.join(", "), 200)}.` : "";
+  const wasWithheld = where !== "" || report.stages.some(({ output }) => output && !output.isLive);
+  if (report.isPublished && outcome === "stopped") lines.push("Publishing was begun, and is not complete.");
+  else if (wasWithheld && !report.isPublished && outcome !== "running") lines.push(`Nothing was published.${where}`);
   const hasFailures = totalOf(report.pages.failed) > 0 || report.stages.some((stage) => stage.media?.lost);
   if (isTrial) return lines;
   if (outcome === "stopped") lines.push("To go on, run the same command again.");

@@ -1,6 +1,6 @@
 import { mongodb } from "./mongodb.ts";
 import { redis } from "./redis.ts";
-import type { DatabaseKind } from "./sink.ts";
+import type { DatabaseKind } from "./table.ts";
 import { sqlite } from "./sqlite.ts";
 
 export const DATABASES: Record<string, DatabaseKind> = { sqlite, mongodb, redis };

@@ -1,32 +1,42 @@
-// A collection. A document's `_id` is made of the run and the item, so writing it again adds nothing.
+// A collection. A document's `_id` is made of the run and the row, so writing it again adds nothing.
 import type * as Mongodb from "mongodb";
 import { hex } from "../base/hash.ts";
-import { lazy } from "../base/lazy.ts";
+import { once } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
-import { toList } from "../values/value.ts";
-import { type DatabaseKind, hasKey, type Outgoing } from "./sink.ts";
-
-const driver = lazy<typeof Mongodb>("mongodb");
+import type { OutboxRow } from "../state/outbox.ts";
+import { excerpt, toList } from "../values/value.ts";
+import { documentOf, driver, refusalOf } from "./mongodb-documents.ts";
+import { type Change, type DatabaseKind, hasKey, itemOf, type Refusal } from "./table.ts";
 
 const DUPLICATE_KEY = 11_000;
 const PATIENCE_MS = 5000;
 
-function isOnlyRepeats(error: unknown): boolean {
-  const failed =
-    error instanceof driver().MongoBulkWriteError && !error.result.getWriteConcernError()
-      ? toList(error.writeErrors as Mongodb.WriteError[])
-      : [];
-  return (
-    failed.length > 0 && failed.every(({ code, errmsg }) => code === DUPLICATE_KEY && errmsg?.includes("index: _id_ "))
-  );
+const isRetryable = (error: unknown): boolean =>
+  /network|selection|connection|closed|shutdown|primary|interrupted|timed out|ECONN/i.test(String(error));
+
+/** The errors of single documents. Any other error is thrown again. */
+function writeErrorsIn(error: unknown): Mongodb.WriteError[] {
+  const isBulk = error instanceof driver().MongoBulkWriteError && !error.result.getWriteConcernError();
+  const failed = isBulk ? toList(error.writeErrors as Mongodb.WriteError[]) : [];
+  const isTheServers = ({ code, errmsg }: Mongodb.WriteError): boolean =>
+    code !== DUPLICATE_KEY && (isRetryable(errmsg) || /quota|disk|authoriz/i.test(errmsg ?? ""));
+  if (failed.length === 0 || failed.some(isTheServers)) throw error;
+  return failed;
+}
+
+function reasonOf({ code, errmsg = "", errInfo }: Mongodb.WriteError): string {
+  if (code === DUPLICATE_KEY)
+    return `MongoDB's unique index ${/index: (\S+)/.exec(errmsg)?.[1] ?? ""} has this value already`;
+  const field = /"(?:propertyName|missingProperties)":\[?"([^"]*)/.exec(JSON.stringify(errInfo ?? {}))?.[1];
+  return `MongoDB refuses ${field ?? "it"}: ${excerpt(errmsg, 200)}`;
 }
 
 export const mongodb: DatabaseKind = {
   schemes: ["mongodb", "mongodb+srv"],
   takesKey: true,
-  isRetryable: (error) =>
-    /network|selection|connection|closed|shutdown|primary|interrupted|timed out|ECONN/i.test(String(error)),
-  async open({ target, table, crawl, key: given, columns, run, startedAt }) {
+  isRetryable,
+  refusals: () => refusalOf,
+  async open({ target, table, crawl, key: given, columns }, { run, startedAt }) {
     const { MongoClient, ObjectId } = driver();
     if (!/^[^/]*\/\/[^/]*\/[^/?]/.test(target))
       throw new Problem(
@@ -38,47 +48,78 @@ export const mongodb: DatabaseKind = {
       throw new Problem("In MongoDB, a key's name cannot hold a dot or start with $.", "Rename it with fields.");
     const client = new MongoClient(target, {
       ...(!target.includes("serverSelectionTimeoutMS") && { serverSelectionTimeoutMS: PATIENCE_MS }),
+      // Unless asked, the server answers before a write is on its disk.
+      ...(!/[?&]w=/.test(target) && { w: "majority" }),
+      ...(!/[?&](j=|journal=|w=0)/.test(target) && { journal: true }),
       socketTimeoutMS: 12 * PATIENCE_MS,
     });
     const collection = client.db().collection(table ?? crawl);
-    try {
-      // A write that matches nothing shows whether writes are allowed.
-      await collection.updateOne({ _id: new ObjectId() }, { $set: { probe: true } });
-      if (key.length > 0 && key[0] !== "_id")
-        await collection
-          .createIndex(Object.fromEntries(key.map((name) => [name, 1])))
-          .catch((error: Mongodb.MongoError) => error.code === 85 || error.code === 86 || Promise.reject(error));
-    } catch (error) {
+    // A write that matches nothing shows whether writes are allowed.
+    await collection.updateOne({ _id: new ObjectId() }, { $set: { probe: true } }).catch(async (error: unknown) => {
       await client.close();
       throw error;
-    }
+    });
     const seconds = Math.floor(startedAt / 1000)
       .toString(16)
       .padStart(8, "0");
-    const idOf = ({ id }: Outgoing): Mongodb.ObjectId =>
-      new ObjectId(seconds + hex("sha1", `${run} ${id}`).slice(0, 16));
-    const insertOf = (outgoing: Outgoing): Mongodb.Document => ({ ...outgoing.item, _id: idOf(outgoing) });
-    // `$eq` and `$literal` keep scraped text from being read as an operator or a path.
-    const upsertOf = ({ item }: Outgoing): Mongodb.AnyBulkWriteOperation => ({
-      updateOne: {
-        filter: Object.fromEntries(key.map((name) => [name, { $eq: item[name] }])),
-        update: [{ $replaceWith: { $mergeObjects: ["$$ROOT", { $literal: item }] } }],
-        upsert: true,
-      },
+    const idOf = ({ mark }: OutboxRow): Mongodb.ObjectId =>
+      new ObjectId(seconds + hex("sha1", `${run} ${mark}`).slice(0, 16));
+    const operationOf = (row: OutboxRow): Mongodb.AnyBulkWriteOperation => {
+      const item = itemOf(row);
+      const document = documentOf(item, columns);
+      if (!hasKey(item, key)) return { insertOne: { document: { ...document, _id: idOf(row) } } };
+      // `$eq` and `$literal` keep scraped text from being read as an operator or a path.
+      return {
+        updateOne: {
+          filter: Object.fromEntries(key.map((name) => [name, { $eq: document[name] as unknown }])),
+          update: [{ $replaceWith: { $mergeObjects: ["$$ROOT", { $literal: document }] } }],
+          upsert: true,
+        },
+      };
+    };
+    const write = async (changes: Iterable<Change>, session?: Mongodb.ClientSession): Promise<Refusal[]> => {
+      const refusals: Refusal[] = [];
+      // Of two items with one key, the later wins.
+      const ordered = key.length > 0;
+      for (const { remove, add } of changes) {
+        if (remove.length > 0) await collection.deleteMany({ _id: { $in: remove.map(idOf) } }, session && { session });
+        for (let rows = add; rows.length > 0;) {
+          const failed = await collection
+            .bulkWrite(rows.map(operationOf), { ordered, ...(session && { session }) })
+            .then(
+              () => [],
+              (error: unknown) => (session ? Promise.reject(error as Error) : writeErrorsIn(error)),
+            );
+          for (const error of failed)
+            if (!error.errmsg?.includes("index: _id_ "))
+              refusals.push({ row: rows[error.index] as OutboxRow, reason: reasonOf(error) });
+          rows = ordered && failed[0] ? rows.slice(failed[0].index + 1) : [];
+        }
+      }
+      return refusals;
+    };
+    const hasTransactions = once(async () => {
+      const { setName, msg } = await client.db().command({ hello: 1 });
+      return setName !== undefined || msg === "isdbgrid";
     });
+    let isIndexed = key.length === 0 || key[0] === "_id";
     return {
-      async write(batch) {
-        const [keyed, plain] = [
-          batch.filter(({ item }) => hasKey(item, key)),
-          batch.filter(({ item }) => !hasKey(item, key)),
-        ];
-        if (keyed.length > 0) await collection.bulkWrite(keyed.map(upsertOf));
-        if (plain.length > 0)
+      async apply(changes, inOneTransaction) {
+        if (!isIndexed)
           await collection
-            .insertMany(plain.map(insertOf), { ordered: false })
-            .catch((error: unknown) => isOnlyRepeats(error) || Promise.reject(error as Error));
+            .createIndex(Object.fromEntries(key.map((name) => [name, 1])))
+            .catch((error: Mongodb.MongoError) => error.code === 85 || error.code === 86 || Promise.reject(error));
+        isIndexed = true;
+        if (!inOneTransaction || !(await hasTransactions().catch(() => false))) return write(changes());
+        const inTransaction = async (session: Mongodb.ClientSession): Promise<Refusal[]> => {
+          session.startTransaction();
+          await write(changes(), session);
+          await session.commitTransaction();
+          return [];
+        };
+        // A transaction has limits of time and size, and one refused document ends it.
+        return client.withSession(inTransaction).catch(() => write(changes()));
       },
-      retract: async (batch) => void (await collection.deleteMany({ _id: { $in: batch.map(idOf) } })),
       close: () => client.close(),
     };
   },

@@ -36,7 +36,7 @@ export interface CrawlSpec {
 export interface CrawlerParts extends Pick<FetcherParts, "politeness" | "signal" | "tell"> {
   database: Database;
   progress: Progress;
-  memory: IncrementalState;
+  incremental: IncrementalState;
   transport: Transport;
   cache: CacheSettings | undefined;
   /** How many items the crawl may be ahead of the pipeline. */

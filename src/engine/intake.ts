@@ -1,6 +1,6 @@
 // The one way into the frontier: scope, depth and the seen set are checked here.
 import type { Link } from "../extract/links.ts";
-import type { Database } from "../state/database.ts";
+import type { FailedPages } from "../state/failures.ts";
 import { OUTSIDE } from "./fetcher.ts";
 import { type Frontier, fullKey, type PageRequest } from "../state/frontier.ts";
 import { noFailures, note, type Progress } from "../state/progress.ts";
@@ -58,20 +58,14 @@ export class Intake {
   }
 
   /** Queues again all that failed, and takes back the items that stood in for it. */
-  requeueFailures(database: Database): void {
+  requeueFailures(failed: FailedPages): void {
     const { frontier, progress } = this.parts;
-    const batch = database.prepare<[number, string]>("SELECT id, json FROM failures ORDER BY id LIMIT 1000");
-    const remove = database.prepare("DELETE FROM failures WHERE id = ?");
-    progress.items -= database.prepare("DELETE FROM log WHERE id IN (SELECT stand_in FROM failures)").run();
-    for (let rows = batch.all(); rows.length > 0; rows = batch.all()) {
-      for (const [id, json] of rows) {
-        const request = JSON.parse(json) as PageRequest;
-        const [, host = ""] = AUTHORITY.exec(request.url) ?? [];
-        frontier.add(host, request);
-        this.parts.announce(host);
-        remove.run(id);
-        progress.requested--;
-      }
+    progress.items -= failed.removePlaceholders();
+    for (const request of failed.takeAll()) {
+      const [, host = ""] = AUTHORITY.exec(request.url) ?? [];
+      frontier.add(host, request);
+      this.parts.announce(host);
+      progress.requested--;
     }
     progress.failures = noFailures();
   }

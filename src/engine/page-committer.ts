@@ -1,17 +1,16 @@
 // Writes down what came of a page. Each method runs without a pause, so all that it writes falls in one transaction.
-import { emptyValueOf } from "../extract/fields.ts";
 import { usableUrl } from "../extract/links.ts";
-import { mapSite, paginateOf, type SiteSpec } from "../extract/page-graph.ts";
+import { paginateOf, type SiteSpec } from "../extract/page-graph.ts";
 import type { Listing } from "../document/sitemap.ts";
 import { describeWall } from "../extract/walls.ts";
 import type { PageFacts } from "../values/expression.ts";
-import { digest } from "../base/hash.ts";
 import { tally } from "../values/tally.ts";
 import { requestKey } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 import { type Failure, failure, type PageResult, type Receipt } from "../tasks/task.ts";
-import { ChainStore } from "../state/chain-store.ts";
-import type { Database, Statement } from "../state/database.ts";
+import { ChainStore, type Part } from "../state/chain-store.ts";
+import type { Database } from "../state/database.ts";
+import { FailedPages } from "../state/failures.ts";
 import { type ChainEvidence, type ChainVerdict, judgeChain } from "./chain-verdict.ts";
 import type { Fetched } from "./fetcher.ts";
 import type { Lease, PageRequest } from "../state/frontier.ts";
@@ -19,6 +18,7 @@ import type { Intake } from "./intake.ts";
 import type { ItemLog } from "../state/item-log.ts";
 import type { IncrementalState, Visit } from "../state/incremental-state.ts";
 import { note, type Progress } from "../state/progress.ts";
+import { Placeholders } from "./placeholders.ts";
 import { pageRequestFor, sitemapRequestFor, type Start } from "./starts.ts";
 
 export interface PageCommitterParts {
@@ -27,7 +27,7 @@ export interface PageCommitterParts {
   starts: Start[];
   intake: Intake;
   log: ItemLog;
-  memory: IncrementalState;
+  incremental: IncrementalState;
   progress: Progress;
 }
 
@@ -36,20 +36,20 @@ const END_OF_CHAIN = "past the last page";
 export class PageCommitter {
   private readonly parts: PageCommitterParts;
   private readonly chains: ChainStore;
-  private readonly shapes: ReturnType<typeof mapSite>;
-  private readonly saveFailure: Statement<[]>;
+  private readonly placeholders: Placeholders;
+  private readonly failed: FailedPages;
 
   constructor(parts: PageCommitterParts) {
     this.parts = parts;
     this.chains = new ChainStore(parts.database);
-    this.shapes = mapSite(parts.site);
-    this.saveFailure = parts.database.prepare("INSERT INTO failures VALUES (?, ?, ?, ?, ?)");
+    this.placeholders = new Placeholders(parts.site, parts.log, parts.incremental);
+    this.failed = new FailedPages(parts.database);
   }
 
   /** For `once`: if an earlier run took this page, follows its stored links and gives true. */
   spare(lease: Lease, key = lease.request.key): boolean {
-    const { site, memory, progress } = this.parts;
-    const visit = site.pages[lease.request.to]?.once ? memory.earlierVisit(key) : undefined;
+    const { site, incremental, progress } = this.parts;
+    const visit = site.pages[lease.request.to]?.once ? incremental.earlierVisit(key, lease.request.variant) : undefined;
     if (!visit) return false;
     progress.spared++;
     if (!this.follow(lease, visit, lease.request.url)) this.endChain(lease);
@@ -95,8 +95,8 @@ export class PageCommitter {
   }
 
   private page(lease: Lease, result: PageResult & Receipt, url: string, keys: string[]): void {
-    const { site, log, memory, progress } = this.parts;
-    const { to, chain = lease.id, pageNumber = 1, optional } = lease.request;
+    const { site, progress } = this.parts;
+    const { to, chain = lease.id, pageNumber = 1, optional, variant } = lease.request;
     for (const found of result.notes)
       note(progress, found.kind === "unreadable" ? { ...found, subject: `${to}.${found.subject}` } : found);
     for (const [part, gave] of Object.entries({
@@ -128,18 +128,30 @@ export class PageCommitter {
     progress.read++;
     const facts = this.factsOf(lease.request, url, result.status ?? 200, result.fetchedAt);
     const visit = { links: result.links, next: isNew ? result.next : undefined };
-    const isWhole = !result.notes.some(({ kind }) => kind === "item");
-    const visits = site.pages[to]?.once && isWhole ? keys.map((key): [string, Visit] => [key, visit]) : [];
+    const isIncomplete = result.notes.some(({ kind }) => kind === "item") || undefined;
+    const visits = site.pages[to]?.once ? keys.map((key): [string, Visit] => [key, visit]) : [];
     const goesOn = this.follow(lease, visit, url, staleness);
-    let entry: number | undefined;
-    for (const row of result.unlinkedRows) entry = this.placeholder(row.to, row.carry, facts) ?? entry;
+    for (const row of result.unlinkedRows) this.placeholders.forRow(row, facts);
     if (this.merges(to)) {
-      this.chains.addPart(chain, { facts, items: JSON.parse(result.items) as Item[], visits });
+      this.chains.addPart(chain, { facts, items: JSON.parse(result.items) as Item[], visits, isIncomplete });
       return goesOn ? undefined : this.endChain(lease);
     }
-    if (result.count > 0) entry = log.append(facts, result.items, result.count);
-    else if (optional && site.pages[to]?.fields) entry = this.placeholder(to, lease.request.carry, facts);
-    for (const [key] of visits) memory.take(key, entry, visit);
+    if (result.count === 0 && optional && site.pages[to]?.fields)
+      return void this.placeholders.forPage(lease.request, facts, isIncomplete ?? false);
+    this.logItems({ facts, visits, isIncomplete }, variant, result.items, result.count);
+  }
+
+  private logItems(
+    { facts, visits, isIncomplete }: Omit<Part, "items">,
+    variant: string | undefined,
+    items: string,
+    count: number,
+  ): void {
+    const { log, incremental } = this.parts;
+    const once = visits[0] && { key: visits[0][0], variant };
+    const entry = count > 0 ? log.append({ facts, once, isIncomplete }, items, count) : undefined;
+    if (entry === undefined && isIncomplete) return;
+    for (const [key, visit] of visits) incremental.addPage(key, variant, entry, visit);
   }
 
   /** Gives whether a next page was queued. */
@@ -148,7 +160,7 @@ export class PageCommitter {
     const { depth, chain = id, pageNumber = 1, variant } = request;
     for (const link of links) {
       const added = intake.offer(link, depth + 1, referer);
-      if (added === "refused" && link.optional) this.placeholder(link.to, link.carry, this.factsOf(request, referer));
+      if (added === "refused" && link.optional) this.placeholders.forRow(link, this.factsOf(request, referer));
     }
     return (
       next !== undefined &&
@@ -174,7 +186,7 @@ export class PageCommitter {
     const { request } = lease;
     tally(progress.skipped, reason, url);
     if (isLoss && request.isStart) progress.skippedStarts++;
-    if (isLoss && request.optional) this.placeholder(request.to, request.carry, this.factsOf(request, request.url));
+    if (isLoss && request.optional) this.placeholders.forPage(request, this.factsOf(request, request.url), false);
     this.endChain(lease);
   }
 
@@ -189,30 +201,15 @@ export class PageCommitter {
     if (request.isStart) failures.starts++;
     if (request.chain !== undefined) tally(failures.chains, cause, request.url);
     const placeholder = request.optional
-      ? this.placeholder(request.to, request.carry, this.factsOf(request, request.url, status))
+      ? this.placeholders.forPage(request, this.factsOf(request, request.url, status), !isGone)
       : undefined;
-    this.saveFailure.run(lease.id, request.url, cause, JSON.stringify(request), placeholder ?? null);
+    this.failed.add(lease, cause, placeholder);
   }
 
   private endChain({ id, request }: Lease): void {
-    const { log, memory } = this.parts;
-    const merged = this.merges(request.to)
-      ? this.chains.merge(request.chain ?? id, Object.keys(request.carry ?? {}))
-      : undefined;
-    const entry = merged?.items.length ? log.append(merged.facts, JSON.stringify(merged.items), 1) : undefined;
-    for (const [key, visit] of merged?.visits ?? []) memory.take(key, entry, visit);
-  }
-
-  /** The item of an optional row whose page cannot be had. Under `once`, only one run gives it, though each tries the page. */
-  private placeholder(page: string, carry: Item | undefined, facts: PageFacts): number | undefined {
-    const { site, memory, log } = this.parts;
-    const { fields = {}, once } = site.pages[page] ?? {};
-    const key = once && digest(JSON.stringify([page, carry]));
-    if (key && memory.earlierVisit(key)) return undefined;
-    const blank = Array.from(this.shapes.get(page)?.columns.keys() ?? [], (name) => [name, emptyValueOf(fields[name])]);
-    const entry = log.append({ ...facts, page }, JSON.stringify([{ ...Object.fromEntries(blank), ...carry }]), 1, true);
-    if (key) memory.take(key, entry, { links: [] });
-    return entry;
+    if (!this.merges(request.to)) return;
+    const merged = this.chains.merge(request.chain ?? id, Object.keys(request.carry ?? {}));
+    if (merged) this.logItems(merged, request.variant, JSON.stringify(merged.items), merged.items.length);
   }
 
   private factsOf(

@@ -2,8 +2,8 @@
 import type Iconv from "iconv-lite";
 import { lazy } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
-import { excerpt } from "../values/value.ts";
-import type { Format } from "./format.ts";
+import { excerpt, type Item, toText } from "../values/value.ts";
+import type { Format, Layout } from "./format.ts";
 
 const iconv = lazy<typeof Iconv>("iconv-lite");
 
@@ -23,26 +23,40 @@ export function openingOf(encoding: string): string {
   return isUtf16(encoding) ? "\ufeff" : "";
 }
 
-export function encodeText(text: string, encoding: string, format: Format): Uint8Array {
-  if (isUtf8(encoding) || isUtf16(encoding)) return Buffer.from(text, isUtf8(encoding) ? "utf8" : "utf16le");
+/** iconv would write "?" for a character that the encoding lacks. */
+function survives(text: string, encoding: string): boolean {
   // iconv takes these names for windows-1252, as browsers do, but a file's readers take them at their word.
   const beyond = /^(us-?)?ascii$/i.test(encoding)
     ? /[^\0-\x7f]/
     : /^(latin-?1|iso-?8859-?1)$/i.test(encoding)
       ? /[^\0-\x7f\xa0-\xff]/
       : undefined;
-  const survives = (part: string): boolean =>
-    !beyond?.test(part) && iconv().decode(iconv().encode(part, encoding), encoding) === part;
-  // iconv would write "?" for a character that the encoding lacks.
+  return !beyond?.test(text) && iconv().decode(iconv().encode(text, encoding), encoding) === text;
+}
+
+/** For a table with no way to write what its encoding lacks. */
+export function refusalsIn(
+  { encoding, columns }: Layout,
+  format: Format,
+): ((item: Item) => string | undefined) | undefined {
+  if (format.escape || isUtf8(encoding) || isUtf16(encoding)) return undefined;
+  return (item) => {
+    const name = [...columns.keys()].find((column) => !survives(toText(item[column]), encoding));
+    return name && `${name} has a character that ${encoding} lacks; leave out encoding to write UTF-8`;
+  };
+}
+
+export function encodeText(text: string, encoding: string, format: Format): Uint8Array {
+  if (isUtf8(encoding) || isUtf16(encoding)) return Buffer.from(text, isUtf8(encoding) ? "utf8" : "utf16le");
   const escape = (character: string, offset: number): string => {
-    if (survives(character)) return character;
+    if (survives(character, encoding)) return character;
     if (format.escape) return format.escape(character);
     throw new Problem(
       `${encoding} has no "${character}", which is in: ${excerpt(text.slice(Math.max(0, offset - 30), offset + 30))}`,
       "Leave out encoding to write UTF-8, which has every character.",
     );
   };
-  return iconv().encode(survives(text) ? text : text.replaceAll(/[^\0-~]/gu, escape), encoding);
+  return iconv().encode(survives(text, encoding) ? text : text.replaceAll(/[^\0-~]/gu, escape), encoding);
 }
 
 export function decodeHead(bytes: Buffer, encoding: string): string {

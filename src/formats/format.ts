@@ -34,6 +34,8 @@ export interface Format {
   takes?: ("delimiter" | "raw")[];
   /** Absent if it cannot be appended to. Throws a Problem if the document, of which it sees both ends, is not of this format. */
   reopen?(head: string, tail: string, layout: Layout): Continuation | Promise<Continuation>;
+  /** Gives what says why it cannot hold an item, naming the field. Such an item is never written. */
+  refusals?(layout: Layout): (item: Item) => string | undefined;
   /** With `from`, the document's opening is there already. */
   open(emit: Emit, layout: Layout, from?: Continuation): Promise<Writer>;
   /** How to write a character that the encoding lacks, if the format has a way. */

@@ -1,7 +1,6 @@
 // Parquet, with the types that the crawl file declares.
 import type { ParquetWriter } from "hyparquet-writer";
-import { Problem } from "../base/problem.ts";
-import { excerpt, type FieldKind, type Item, toList, toText, type Value } from "../values/value.ts";
+import { type FieldKind, type Item, sizeOf, toList, toText, type Value } from "../values/value.ts";
 import type { Format } from "./format.ts";
 
 type SchemaElement = ConstructorParameters<typeof ParquetWriter>[0]["schema"][number];
@@ -25,23 +24,31 @@ function schemaOf(name: string, kind: string): SchemaElement[] {
   ];
 }
 
-function cellOf(value: Value | undefined, name: string, kind: string): unknown {
+/** Gives nothing if the column cannot hold the value. */
+function cellOf(value: Value | undefined, kind: string): unknown {
   if (value === null || value === undefined) return null;
-  if (kind.endsWith("[]")) return toList(value).map((member) => cellOf(member, name, kind.slice(0, -2)));
+  if (kind.endsWith("[]")) {
+    const cells = toList(value).map((member) => cellOf(member, kind.slice(0, -2)));
+    return cells.includes(undefined) ? undefined : cells;
+  }
   if (!PHYSICAL[kind]) return toText(value);
   const whole = kind === "integer" && /^-?\d+$/.test(toText(value)) ? BigInt(toText(value)) : undefined;
   if (whole !== undefined && BigInt.asIntN(64, whole) === whole) return whole;
-  if (typeof value === kind) return value;
-  throw new Problem(
-    `The Parquet column ${name} is of type ${kind}, and cannot hold ${excerpt(JSON.stringify(value))}.`,
-    "Give the field type: text.",
-  );
+  return typeof value === kind ? value : undefined;
 }
 
 export const parquet: Format = {
   endings: ["parquet"],
   isText: false,
   isTabular: true,
+  refusals:
+    ({ columns }) =>
+    (item) => {
+      for (const [name, kind] of columns)
+        if (PHYSICAL[kind.replace("[]", "")] && cellOf(item[name], kind) === undefined)
+          return `${name} does not fit its Parquet column of type ${kind}; give the field type: text`;
+      return undefined;
+    },
   async open(emit, layout) {
     const library = await import("hyparquet-writer");
     const columns = Array.from(layout.columns, ([name, kind]: [string, FieldKind]) => ({
@@ -68,13 +75,13 @@ export const parquet: Format = {
       await drain();
     };
     const add = (item: Item): void => {
-      for (const { name, kind, data } of columns) data.push(cellOf(item[name], name, kind));
+      for (const { name, kind, data } of columns) data.push(cellOf(item[name], kind));
     };
     return {
       async write(items) {
         items.forEach(add);
         rows += items.length;
-        characters += JSON.stringify(items[0]).length * items.length;
+        characters += sizeOf(items);
         if (rows >= GROUP_ROWS || characters >= GROUP_CHARACTERS) await endGroup();
       },
       async end() {

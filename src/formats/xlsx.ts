@@ -34,7 +34,7 @@ function lettersOf(column: number): string {
   return (column >= 26 ? lettersOf(Math.floor(column / 26) - 1) : "") + String.fromCharCode(65 + (column % 26));
 }
 
-function cell(at: string, value: Value | undefined, name: string, kind: FieldKind | "header"): string {
+function cell(at: string, value: Value | undefined, kind: FieldKind | "header"): string {
   if (value === null || value === undefined) return "";
   // Excel keeps 15 digits, so a longer identifier goes as text.
   if (typeof value === "number" && !(Number.isSafeInteger(value) && Math.abs(value) >= 1e15))
@@ -44,11 +44,6 @@ function cell(at: string, value: Value | undefined, name: string, kind: FieldKin
   // A moment stays text, since Excel has no time zones; nor has it days before March 1900.
   if (kind === "date" && text.length === 10 && text >= "1900-03")
     return `<c r="${at}" s="${DAY}"><v>${Date.parse(text) / 86_400_000 + 25_569}</v></c>`;
-  if (text.length > MAX_CHARACTERS)
-    throw new Problem(
-      `${name} has ${formatCount(text.length)} characters in cell ${at}, and Excel's cells hold ${formatCount(MAX_CHARACTERS)}.`,
-      "Shorten it with set, leave it out of fields, or choose another format.",
-    );
   const escaped = text.replaceAll(
     /[\0-\x08\v-\x1f\ufffe\uffff]|_(?=x[\da-f]{4}_)/gi,
     (char) => `_x${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`,
@@ -60,6 +55,14 @@ export const xlsx: Format = {
   endings: ["xlsx"],
   isText: false,
   isTabular: true,
+  refusals:
+    ({ columns }) =>
+    (item) => {
+      for (const name of columns.keys())
+        if (toText(item[name]).length > MAX_CHARACTERS)
+          return `${name} is longer than the ${formatCount(MAX_CHARACTERS)} characters that Excel's cells hold`;
+      return undefined;
+    },
   async open(emit, layout) {
     if (layout.columns.size > MAX_COLUMNS) throw new Problem(`A sheet holds ${formatCount(MAX_COLUMNS)} columns.`);
     const columns = Array.from(layout.columns, ([name, kind], index) => ({ name, kind, letters: lettersOf(index) }));
@@ -77,7 +80,7 @@ export const xlsx: Format = {
       new Promise((resolve, reject) =>
         sheet.write(xml, (error) => (error ? reject(sheet.errored ?? error) : resolve())),
       );
-    const header = columns.map(({ name, letters }) => cell(`${letters}1`, name, name, "header")).join("");
+    const header = columns.map(({ name, letters }) => cell(`${letters}1`, name, "header")).join("");
     const frozen =
       '<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" state="frozen"/></sheetView></sheetViews>';
     await put(
@@ -95,7 +98,7 @@ export const xlsx: Format = {
           items
             .map(
               (item) =>
-                `<row r="${++row}">${columns.map(({ name, kind, letters }) => cell(letters + row, item[name], name, kind)).join("")}</row>`,
+                `<row r="${++row}">${columns.map(({ name, kind, letters }) => cell(letters + row, item[name], kind)).join("")}</row>`,
             )
             .join(""),
         );

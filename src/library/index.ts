@@ -1,9 +1,7 @@
 // runcrawl as a library. Importing it prints nothing and installs no signal handler.
-import { join } from "node:path";
 import { loadPlan } from "../plan/load.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Report } from "../run/report.ts";
-import { stateFolderOf } from "../run/run.ts";
 import { BatchRunner } from "../run/batch-runner.ts";
 import type { Item } from "../values/value.ts";
 
@@ -70,10 +68,9 @@ export function crawl<T = Item>(loaded: LoadedCrawl, options: CrawlOptions = {})
   const runner = new BatchRunner(plan, {
     ...options,
     isThrowaway: plan.isAnonymous && state === undefined,
-    cache: cache
-      ? { folder: join(stateFolderOf(plan, state), "cache"), mode: cache === "offline" ? cache : "use" }
-      : undefined,
+    cache: cache ? { mode: cache === "offline" ? cache : "use" } : undefined,
     stdout: process.stdout,
+    yieldsItems: true,
     tell: (level, message) => level === "notice" && log?.(message),
   });
   const items = runner.items() as AsyncGenerator<T>;

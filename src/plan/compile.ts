@@ -7,8 +7,9 @@ import { digest } from "../base/hash.ts";
 import { checkField } from "../values/names.ts";
 import { withDefaults } from "../schema/options.ts";
 import { type Path, Place } from "../schema/place.ts";
+import { isTable } from "../values/value.ts";
 import { planDomains, planHttp, planStarts } from "./plan-crawl.ts";
-import { planPipeline } from "./plan-pipeline.ts";
+import { planPipeline, traitsOf } from "./plan-pipeline.ts";
 import type { Plan } from "./plan.ts";
 import { type CrawlFile, crawlSchema, expectSchema } from "./schema.ts";
 import type { CrawlFileStack } from "./crawl-file-stack.ts";
@@ -80,7 +81,7 @@ export function compilePlan(
   const isIncremental =
     queue !== undefined ||
     Object.values(pages).some((page) => page.once) ||
-    stages.some((entry) => entry?.dedupe?.remember);
+    stages.some((entry) => traitsOf(entry).isIncremental);
   const mayHaveCarried = (!isWhole || hasBadLink) && JSON.stringify(stack.data).includes('"carry"');
   const knowsFields =
     data.pages !== undefined &&
@@ -98,10 +99,14 @@ export function compilePlan(
     checkField(field, names, root.at("expect", "filled", field));
   return {
     name,
+    identity: {
+      hasName: data.name !== undefined,
+      start: digest(JSON.stringify(isTable(stack.data) ? (stack.data.start ?? null) : null)),
+    },
     starts,
     pipeline,
     prints,
-    hasImages: pipeline.some((stage) => stage.name === "images"),
+    hasImages: pipeline.some((stage) => stage.traits.decodesImages),
     isIncremental,
     order,
     limits,

@@ -2,6 +2,7 @@
 import { parse } from "node:path";
 import { nearest } from "../base/nearest.ts";
 import { isTable, type Item } from "../values/value.ts";
+import { exportEntry, isExportEntry } from "../stages/export.ts";
 import { compilePlan } from "./compile.ts";
 import { conform } from "./conform.ts";
 import { CrawlFileError, type Diagnostic, unplaced } from "./diagnostic.ts";
@@ -29,17 +30,17 @@ export interface Checked {
   bases: string[];
 }
 
-function addOutputs(data: Item, stack: CrawlFileStack, { outputs = [], printsByDefault }: LoadSettings): void {
+/** Gives whether it added an export that the user did not ask for. */
+function addOutputs(data: Item, stack: CrawlFileStack, { outputs = [], printsByDefault }: LoadSettings): boolean {
   const stages = (data.pipeline ??= []);
-  if (!Array.isArray(stages)) return;
+  if (!Array.isArray(stages)) return false;
   for (const { to, append } of outputs) {
     stack.label(["pipeline", stages.length], `${append ? "-o" : "-O"} ${to}`);
-    // Standard output and databases are neither appended to nor replaced.
-    stages.push({
-      export: append && /^-$|^(?!s3|gs)[\w+]+:\/\/|\.(sqlite3?|db)$/.test(to) ? to : to === "-" ? to : { to, append },
-    });
+    stages.push(exportEntry(to, append));
   }
-  if (printsByDefault && !stages.some((entry) => isTable(entry) && "export" in entry)) stages.push({ export: "-" });
+  if (!printsByDefault || stages.some(isExportEntry)) return false;
+  stages.push(exportEntry("-", false));
+  return true;
 }
 
 function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadSettings): Checked {
@@ -73,12 +74,13 @@ function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadS
     const isMisspelt = Object.keys(data).some((other) => other === "start_urls" || nearest(other, [key]));
     if (data[key] === undefined && !isMisspelt) stack.report({ path: [], message: `A crawl file needs ${key}.` });
   }
-  addOutputs(data, stack, settings);
+  const isImplied = addOutputs(data, stack, settings);
   const secrets = findSecrets(data, uses);
   const cut = conform(data, stack);
   for (const path of cut) stack.muteAround(path);
   const crawl = data as CrawlFile;
   const compiled = compilePlan(crawl, crawl.name ?? (file === undefined ? "crawl" : parse(file).name), stack, cut);
+  if (isImplied) Object.assign(compiled.pipeline.at(-1) ?? {}, { isImplied });
   const redact = redactor(secrets);
   const order = (one: Diagnostic): number => stack.files.findIndex(({ path }) => path === one.file);
   const diagnostics = stack.diagnostics

@@ -4,7 +4,7 @@ import { columnsOf, fieldOptionsOf } from "../extract/fields.ts";
 import { followsOf } from "../extract/page-graph.ts";
 import type { Site } from "../extract/site.ts";
 import { type StageName, STAGES } from "../stages/index.ts";
-import type { Planning, StageDefinition } from "../stages/stage.ts";
+import type { Destination, Planning, StageDefinition, Traits } from "../stages/stage.ts";
 import { compileExpression } from "../values/expression.ts";
 import type { Names } from "../values/names.ts";
 import { suggest } from "../base/nearest.ts";
@@ -34,6 +34,14 @@ function membersOf(site: Site, field: string): Columns | undefined {
     : undefined;
 }
 
+function nameOf(entry: StageEntry): StageName {
+  return Object.keys(entry).find((key) => key in STAGES) as StageName;
+}
+
+export function traitsOf(entry: StageEntry | null): Traits {
+  return entry ? (STAGES[nameOf(entry)] as StageDefinition).traits(entry[nameOf(entry)]) : {};
+}
+
 /** A `null` entry is one that had a mistake. `names` are the fields that any item has had by the end. */
 export function planPipeline(
   entries: (StageEntry | null)[],
@@ -47,6 +55,7 @@ export function planPipeline(
       .map(([name, type]) => [name, new Map(type.shape.columns)]),
   );
   const targets = new Set<string>();
+  const rewritten = new Set<string>();
   let { knowsFields } = setting;
   const unionOf = (some: Columns[]): Columns => some.reduce(mergeColumns, new Map());
 
@@ -56,7 +65,8 @@ export function planPipeline(
       return [];
     }
     const place = root.at(index);
-    const name = Object.keys(entry).find((key) => key in STAGES) as StageName;
+    const name = nameOf(entry);
+    let destination: Destination | undefined;
     for (const [type, at] of place.at("from").members(entry.from)) {
       if (!shapes.has(type) && setting.knowsFields)
         at.report(
@@ -78,27 +88,32 @@ export function planPipeline(
       crawl: site.spec.name,
       signature: JSON.stringify([entry.from, entry.when]),
       // With `when`, some items keep the value that they had.
-      adds: (field, kind) =>
-        [columns, ...affected].forEach((shape) =>
-          when ? mergeColumns(shape, new Map([[field, kind]])) : shape.set(field, kind),
-        ),
+      adds(field, kind) {
+        rewritten.add(field);
+        for (const shape of [columns, ...affected]) {
+          if (when) mergeColumns(shape, new Map([[field, kind]]));
+          else shape.set(field, kind);
+        }
+      },
       removes: (field) => affected.forEach((shape) => when ?? shape.delete(field)),
       addsUnknown: () => (knowsFields = false),
       membersOf: (field) => membersOf(site, field),
       textSelectorsOf: (field) =>
-        entries.some((other) => other?.set?.[field] !== undefined || other?.use)
+        rewritten.has(field) || entries.slice(0, index).some((other) => traitsOf(other).runsUserCode)
           ? []
           : definitionsOf(site, field).flatMap(({ select, ...others }) =>
               Object.keys(others).every((key) => key === "all") ? toList(select) : [],
             ),
       resolve: (path) => setting.resolve(place, path),
-      claims(target, at) {
-        if (targets.has(target))
+      exportsTo(target, at) {
+        if (targets.has(target.name))
           at.report("An earlier export writes to the same place.", "Give each export a target of its own.");
-        targets.add(target);
+        targets.add(target.name);
+        destination = target;
       },
     };
-    return [{ name, when, from, open: (STAGES[name] as StageDefinition).plan(entry[name], planning) }];
+    const open = (STAGES[name] as StageDefinition).plan(entry[name], planning);
+    return [{ name, when, from, open, destination, traits: traitsOf(entry) }];
   });
   return {
     pipeline,

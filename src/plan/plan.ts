@@ -1,5 +1,5 @@
 import type { CrawlSpec } from "../engine/crawler.ts";
-import type { OpenStage } from "../stages/stage.ts";
+import type { Destination, OpenStage, Traits } from "../stages/stage.ts";
 import type { Evaluate } from "../values/expression.ts";
 import type { Expectations } from "./schema.ts";
 import type { Use } from "./variables.ts";
@@ -7,6 +7,11 @@ import type { Use } from "./variables.ts";
 export interface PlannedStage {
   name: string;
   open: OpenStage;
+  traits: Traits;
+  /** For an export. */
+  destination?: Destination | undefined;
+  /** The user did not ask for it: it prints the items of a crawl that has no export. */
+  isImplied?: boolean;
   when: Evaluate | undefined;
   from: Set<string> | undefined;
 }
@@ -16,6 +21,8 @@ export interface Plan extends CrawlSpec {
   name: string;
   /** Absent if the crawl was given as an object. */
   file: string | undefined;
+  /** What tells its state from that of another file with the same name. */
+  identity: { hasName: boolean; start: string };
   pipeline: PlannedStage[];
   /** Some export goes to standard output. */
   prints: boolean;

@@ -1,6 +1,8 @@
 // Finds a crawl's secrets, so that no log, report or recording shows them.
+import { Problem } from "../base/problem.ts";
+import { parseJson } from "../document/json.ts";
 import type { Path } from "../schema/place.ts";
-import { encodeForm, isHarmlessHeader, maskPasswords } from "../values/url.ts";
+import { encodeForm, isHarmlessHeader, maskPasswords, type WebRequest } from "../values/url.ts";
 import { type Item, toText, type Value } from "../values/value.ts";
 import type { Use } from "./variables.ts";
 
@@ -40,6 +42,16 @@ function secretsIn(value: Value, path: Path): string[] {
       SECRET_NAME.test(name) && parameter.length >= 8 ? parameter : "",
     ),
   ];
+}
+
+/** The secrets in a request as it is sent, some of which a page may have given. */
+export function credentialsIn({ headers = {}, body = "" }: WebRequest): string[] {
+  const others = Object.fromEntries(
+    Object.entries(headers).filter(([name]) => name !== "cookie" && !isHarmlessHeader(name)),
+  );
+  const json = parseJson(body);
+  const form = json instanceof Problem ? Object.fromEntries(new URLSearchParams(body)) : json;
+  return secretsIn({ headers: others, form }, []).filter((secret) => secret.length >= 8);
 }
 
 export function findSecrets(data: Item, uses: Use[]): string[] {

@@ -3,10 +3,11 @@ import { PassThrough } from "node:stream";
 import { listStored, store } from "../http/cache.ts";
 import { loadPlan } from "../plan/load.ts";
 import type { Plan, PlannedStage } from "../plan/plan.ts";
+import { credentialsIn } from "../plan/secrets.ts";
 import type { Variables } from "../plan/variables.ts";
 import { eachRow } from "../stages/stage.ts";
 import { entryOf } from "../base/lazy.ts";
-import { type Item, withoutHelpers } from "../values/value.ts";
+import { type Item, mapTexts, withoutHelpers } from "../values/value.ts";
 import type { Outcome, Transport } from "../tasks/task.ts";
 import { type ItemsByPage, type Recording, withLiterals, withoutSecrets } from "./recording.ts";
 import { type Report, RunFailed } from "../run/report.ts";
@@ -14,7 +15,6 @@ import { BatchRunner, type BatchRunnerSettings } from "../run/batch-runner.ts";
 import { inTemporaryFolder } from "../run/temporary.ts";
 
 const PAGES_A_TYPE = 3;
-const WRITERS = new Set(["export", "images", "files"]);
 
 export interface RecordingRun {
   items: ItemsByPage;
@@ -23,14 +23,15 @@ export interface RecordingRun {
 
 /** The user's own stage may write anywhere, and what follows may need its fields, so the pipeline ends before it. */
 function harmlessStages({ pipeline }: Plan): PlannedStage[] {
-  const firstUse = pipeline.findIndex(({ name }) => name === "use");
-  return pipeline.slice(0, firstUse < 0 ? undefined : firstUse).filter(({ name }) => !WRITERS.has(name));
+  const firstUse = pipeline.findIndex(({ traits }) => traits.runsUserCode);
+  return pipeline.slice(0, firstUse < 0 ? undefined : firstUse).filter(({ traits }) => !traits.writes);
 }
 
 async function runAlone(plan: Plan, settings: Partial<BatchRunnerSettings>): Promise<RecordingRun> {
   const pages = new Map<string, Item[]>();
   const collect: PlannedStage = {
     name: "test",
+    traits: {},
     when: undefined,
     from: undefined,
     open: (context) =>
@@ -59,18 +60,18 @@ async function runAlone(plan: Plan, settings: Partial<BatchRunnerSettings>): Pro
     if (!(error instanceof RunFailed)) throw error;
   }
   const sorted = Object.fromEntries([...pages].toSorted((a, b) => (a[0] < b[0] ? -1 : 1)));
-  return { items: JSON.parse(plan.redact(JSON.stringify(sorted))) as ItemsByPage, report: runner.report };
+  return { items: mapTexts(sorted, plan.redact) as ItemsByPage, report: runner.report };
 }
 
 interface Sample {
-  /** The values of the cookies that the site set. */
-  cookies: string[];
+  /** Secrets that the site gave us: its cookies, and what was read from its pages and sent back as a credential. */
+  issued: string[];
   /** The first pages asked for, which a replay needs if they came from Redis. */
   starts: string[];
 }
 
 /** Lets the first few pages of each type through. */
-function sampling(transport: Transport, { cookies, starts }: Sample): Transport {
+function sampling(transport: Transport, { issued, starts }: Sample): Transport {
   const counts = new Map<string, number>();
   return {
     close: () => transport.close(),
@@ -80,10 +81,11 @@ function sampling(transport: Transport, { cookies, starts }: Sample): Transport 
       if (count >= PAGES_A_TYPE && kind !== "robots" && kind !== "login")
         return { kind: "skipped", reason: "not in the sample", cached: true };
       if (task.job.kind === "page" && task.job.depth === 0 && task.job.pageNumber === 1) starts.push(task.request.url);
+      issued.push(...credentialsIn(task.request));
       const outcome = await transport.run(task);
       if (outcome.kind !== "redirect") counts.set(kind, count + 1);
       for (const [, line] of outcome.cookies ?? [])
-        cookies.push(...(/=([^;]{16,})/.exec(line.split(";", 1)[0] ?? "")?.slice(1) ?? []));
+        issued.push(...(/=([^;]{16,})/.exec(line.split(";", 1)[0] ?? "")?.slice(1) ?? []));
       return outcome;
     },
   };
@@ -97,7 +99,7 @@ export function record(
   const plan = loadPlan(file, { variables });
   return inTemporaryFolder(async (folder) => {
     const now = new Date().toISOString();
-    const sample: Sample = { cookies: [], starts: [] };
+    const sample: Sample = { issued: [], starts: [] };
     const { report } = await runAlone(plan, {
       now,
       signal,
@@ -107,7 +109,7 @@ export function record(
     const pushed = plan.starts.some((start) => start.redis !== undefined) ? sample.starts : [];
     return {
       report,
-      recording: withoutSecrets(plan, { recordedAt: now, pushed, replies: await listStored(folder) }, sample.cookies),
+      recording: withoutSecrets(plan, { recordedAt: now, pushed, replies: await listStored(folder) }, sample.issued),
     };
   });
 }

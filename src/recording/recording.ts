@@ -61,18 +61,24 @@ function swapAll({ replies, ...rest }: Recording, swaps: Swap[]): Recording {
   return { ...inData(rest), replies: replies.map(({ body, ...head }) => ({ ...inData(head), body: inBytes(body) })) };
 }
 
-/** A secret variable's stand-in becomes its value in a replay, which so needs no secret. `cookies` are those that the site set. */
-export function withoutSecrets(plan: Plan, recording: Omit<Recording, "variables">, cookies: string[]): Recording {
-  const isNeeded = ({ path: [section, index] }: Plan["variables"][number]): boolean =>
-    section === "pipeline"
-      ? !["export", "use", "images", "files"].includes(plan.pipeline[Number(index)]?.name ?? "")
-      : section !== "http" && section !== "login";
+/** A secret variable's stand-in becomes its value in a replay, which so needs no secret. `issued` are the secrets that the site gave us. */
+export function withoutSecrets(plan: Plan, recording: Omit<Recording, "variables">, issued: string[]): Recording {
+  const isNeeded = ({ path: [section, index] }: Plan["variables"][number]): boolean => {
+    const { writes, runsUserCode } = (section === "pipeline" && plan.pipeline[Number(index)]?.traits) || {};
+    return !writes && !runsUserCode && section !== "http" && section !== "login";
+  };
   const secret = plan.variables.filter(isSecretUse).filter(({ value = "" }) => plan.secrets.includes(value));
   const variables = Object.fromEntries(plan.variables.filter(isNeeded).map(({ name, value }) => [name, value]));
   const swaps = secret.flatMap(({ name, value = "" }) =>
     spellingsOf(value).map((spelling): Swap => [spelling, `SECRET_${name}`]),
   );
-  const hidden = swapAll({ ...recording, variables }, [...swaps, ...literalSwaps([...plan.secrets, ...cookies])]);
+  // All spellings share one placeholder, so that a replay sends what the recorded request has.
+  const given = [...new Set(issued)]
+    .filter((token) => !plan.secrets.some((known) => token.includes(known)))
+    .flatMap((token) =>
+      spellingsOf(token).map((spelling): Swap => [spelling, `SECRET${hex("sha1", token).slice(0, 10)}`]),
+    );
+  const hidden = swapAll({ ...recording, variables }, [...swaps, ...literalSwaps(plan.secrets), ...given]);
   // A cursor looks like any token, so each gets a stand-in of its own that still leads from one reply to the next.
   const tokens = hidden.replies
     .flatMap(({ request }) => tokensIn(request.url))

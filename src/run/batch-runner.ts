@@ -1,22 +1,31 @@
 // What one command runs: a single run or, with a Redis start, a run for each batch of URLs.
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Database, ownerOf } from "../state/database.ts";
+import { Database } from "../state/database.ts";
+import { FailedPages } from "../state/failures.ts";
 import { parseStartUrl, pageRequestFor, type Start } from "../engine/starts.ts";
+import type { CacheSettings } from "../http/messages.ts";
 import type { Plan } from "../plan/plan.ts";
 import { connectRedis } from "../drivers/redis.ts";
+import { once } from "../base/lazy.ts";
 import { cannot, Problem } from "../base/problem.ts";
 import { type Tally, tally } from "../values/tally.ts";
 import { amountOf, formatCount } from "../values/units.ts";
 import type { Item } from "../values/value.ts";
 import { unlessAborted } from "../base/waiting.ts";
-import { lastRecord } from "./run-state.ts";
+import { type Batch, lastRecord, stateRecord } from "../state/run-state.ts";
 import { type Report, RunFailed } from "./report.ts";
-import { Run, type RunSettings, stateFolderOf } from "./run.ts";
-import { type Batch, startFrom, StartQueue } from "./start-queue.ts";
+import { Run, type RunSettings } from "./run.ts";
+import { claimStateFolder, stateFolderOf } from "./state-folder.ts";
+import { startFrom, StartQueue } from "./start-queue.ts";
 
 const LOOK_MS = 200;
 
-export interface BatchRunnerSettings extends RunSettings {
+export interface BatchRunnerSettings extends Omit<RunSettings, "state" | "cache"> {
+  /** The state's folder, if the user has named one. */
+  state?: string | undefined;
+  /** With no folder, it lies in the state's. */
+  cache?: (Pick<CacheSettings, "mode"> & Partial<CacheSettings>) | undefined;
   /** Called after each run of a Redis start. */
   onRunEnd?: ((report: Report) => void) | undefined;
 }
@@ -25,6 +34,16 @@ export class BatchRunner {
   private readonly plan: Plan;
   private readonly settings: BatchRunnerSettings;
   private readonly signal: AbortSignal;
+  /** Finds the state's folder at its first use, so that a refusal is thrown by the loop. */
+  private readonly runSettings = once((): RunSettings => {
+    const { plan, settings } = this;
+    const { limit, isThrowaway, cache, mode = "run" } = settings;
+    const find = limit !== undefined || mode !== "run" ? stateFolderOf : claimStateFolder;
+    const state = isThrowaway
+      ? stateFolderOf({ ...plan, file: undefined }, settings.state)
+      : find(plan, settings.state);
+    return { ...settings, state, cache: cache && { folder: join(state, "cache"), ...cache } };
+  });
   private current: Run | undefined;
 
   constructor(plan: Plan, settings: BatchRunnerSettings) {
@@ -38,21 +57,24 @@ export class BatchRunner {
     return this.current?.report;
   }
 
-  items(): AsyncGenerator<Item> {
+  async *items(): AsyncGenerator<Item> {
     const entry = this.plan.starts.find((start) => start.redis !== undefined);
-    return entry ? this.fromQueue(entry) : (this.current = new Run(this.plan, this.settings)).items();
+    yield* entry ? this.fromQueue(entry) : (this.current = new Run(this.plan, this.runSettings())).items();
   }
 
   private async *fromQueue(entry: Start): AsyncGenerator<Item> {
     const { plan, settings } = this;
-    const folder = stateFolderOf(plan, settings.state);
     const isTrial = settings.limit !== undefined || settings.isThrowaway === true;
     const redis = await connectRedis(entry.redis ?? "", { maxRetriesPerRequest: null });
-    const queue = new StartQueue(redis, entry.key ?? `${plan.name}:start_urls`, ownerOf(folder));
+    const queueOf = (state: string): StartQueue => new StartQueue(redis, entry.key ?? `${plan.name}:start_urls`, state);
     let database: Database | undefined;
     try {
-      if (isTrial) return yield* this.runBatch(entry, await this.ask(queue, queue.take(true, true)), undefined);
-      database = new Database(folder);
+      if (isTrial)
+        return yield* this.runBatch(entry, await this.ask(queueOf(""), queueOf("").take(true, true)), undefined);
+      database = new Database(this.runSettings().state);
+      const queue = queueOf(stateRecord(database).id);
+      // The state's id must outlast whatever is held under it.
+      database.commit();
       if ((settings.mode ?? "run") !== "run") return yield* this.runBatch(entry, lastRecord(database).batch, database);
       let failure: RunFailed | undefined;
       for (
@@ -76,7 +98,7 @@ export class BatchRunner {
   }
 
   private runBatch(entry: Start, batch: Batch | undefined, database: Database | undefined): AsyncGenerator<Item> {
-    const { plan, settings } = this;
+    const { plan } = this;
     const malformed: Tally = {};
     const pushed = (batch?.messages ?? []).flatMap((message) => {
       const start = startFrom(message, entry, plan.domains);
@@ -87,7 +109,7 @@ export class BatchRunner {
     const own = plan.starts.map((start) => (batch?.isFirst ? start : entry));
     this.current = new Run(
       { ...plan, starts: [...own, ...pushed] },
-      { ...settings, database, batch, notes: malformed },
+      { ...this.runSettings(), database, batch, notes: malformed },
     );
     return this.current.items();
   }
@@ -111,12 +133,12 @@ export class BatchRunner {
 
   /** With no `published` state, the run failed, and none of its URLs has given anything. */
   private async release(queue: StartQueue, entry: Start, batch: Batch, published: Database | undefined): Promise<void> {
-    const failedKeys = new Set(published?.prepare<[string]>("SELECT json ->> 'key' FROM failures").all().flat());
+    const failedKeys = published && new FailedPages(published).keys();
     const [malformed, failed]: [string[], string[]] = [[], []];
     for (const message of batch.messages) {
       const start = startFrom(message, entry, this.plan.domains);
       if (start instanceof Problem) malformed.push(message);
-      else if (!published || failedKeys.has(pageRequestFor(start, parseStartUrl(start.pushed ?? "").href).key))
+      else if (!failedKeys || failedKeys.has(pageRequestFor(start, parseStartUrl(start.pushed ?? "").href).key))
         failed.push(message);
     }
     await this.ask(queue, queue.release(batch, malformed, failed));

@@ -8,7 +8,7 @@ import type { FieldFigures, Report } from "./report.ts";
 const TIMELINE_POINTS = 240;
 
 function fieldFigures({ notes }: Progress, pipeline: Pipeline): FieldFigures[] {
-  return [...pipeline.found].flatMap(([page, fills]) =>
+  return [...pipeline.counts.found].flatMap(([page, fills]) =>
     [...fills].flatMap(([field, { filled, of }]) => {
       const { count: unreadable = 0, example } = notes.unreadable[`${page}.${field}`] ?? {};
       return isHelper(field) && filled > 0
@@ -41,8 +41,9 @@ export function gatherFigures(
   plan: Plan,
   progress: Progress,
   pipeline: Pipeline,
-): Pick<Report, "pages" | "requests" | "items" | "stages" | "fields" | "hints" | "samples"> {
+): Pick<Report, "pages" | "requests" | "items" | "stages" | "fields" | "hints" | "samples" | "failedItems"> {
   const { read, spared, skipped, failures, notes, retries, redirects, cached, bytes, items: found } = progress;
+  const { kept, dropped, held, samples } = pipeline.counts;
   const added = pipeline.figures.reduce((sum, stage) => sum + stage.added, 0);
   return {
     pages: {
@@ -58,13 +59,17 @@ export function gatherFigures(
     items: {
       found,
       failed: notes.item,
-      cut: Math.max(0, found + added - pipeline.dropped - pipeline.kept),
-      kept: pipeline.kept,
+      cut: Math.max(0, found + added - dropped - kept),
+      kept,
+      refused: {},
+      held,
+      spared: pipeline.counts.spared,
     },
     stages: pipeline.figures,
     fields: fieldFigures(progress, pipeline),
     hints: hintsOf(plan, progress),
-    samples: pipeline.samples,
+    samples,
+    failedItems: pipeline.counts.failures,
   };
 }
 

@@ -1,43 +1,50 @@
 // Runs the item log through the stages, and accounts for every item.
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { entryOf } from "../base/lazy.ts";
+import type { Fate } from "../delivery/ack.ts";
 import type { Crawler } from "../engine/crawler.ts";
 import type { PlannedStage } from "../plan/plan.ts";
+import { PlacedProblem } from "../schema/place.ts";
 import type { StageFigures } from "../stages/figures.ts";
 import type { Row, RunContext, Stage, StageContext } from "../stages/stage.ts";
+import type { Entry } from "../state/item-log.ts";
 import { holds } from "../values/expression.ts";
-import { entryOf } from "../base/lazy.ts";
-import { PlacedProblem } from "../schema/place.ts";
 import { tally } from "../values/tally.ts";
-import { isEmpty, type Item, withoutHelpers } from "../values/value.ts";
+import { type Item, withoutHelpers } from "../values/value.ts";
+import { countFills, type Fills, ItemCounts } from "./item-counts.ts";
 
-const SAMPLES = 12;
-const LARGEST_SAMPLE = 20_000;
+/** The pipeline's end is a destination too: the library's loop. */
+const END = "@";
 
-/** For each field: how many items have a value in it, and how many have it at all. */
-export type Fills = Map<string, { filled: number; of: number }>;
+/** A placeholder is passed over until the log ends, or until `most` have gathered, so that whole items come before it. */
+async function* placeholdersLast(crawler: Crawler, most: number): AsyncIterable<Entry[]> {
+  const waiting: number[] = [];
+  for await (const entries of crawler.log.read()) {
+    for (const { id, isPlaceholder } of entries) {
+      if (!isPlaceholder) continue;
+      waiting.push(id);
+      crawler.pulled(1);
+    }
+    yield entries.filter(({ isPlaceholder }) => !isPlaceholder);
+    if (waiting.length >= most) yield* release();
+  }
+  yield* release();
 
-function countFills(fills: Fills, item: Item): void {
-  for (const name in item) {
-    const fill = entryOf(fills, name, () => ({ filled: 0, of: 0 }));
-    fill.of++;
-    if (!isEmpty(item[name])) fill.filled++;
+  function* release(): Iterable<Entry[]> {
+    for (const id of waiting.splice(0)) {
+      crawler.pulled(-1);
+      yield [crawler.log.entry(id)];
+    }
   }
 }
 
 export class Pipeline {
   readonly figures: StageFigures[] = [];
-  /** By page type, as found. */
-  readonly found = new Map<string, Fills>();
-  readonly exported: Fills = new Map();
-  readonly samples: Item[] = [];
-  kept = 0;
-  /** Items that left the pipeline without reaching an export. */
-  dropped = 0;
-  /** Log entries past this one were cut off by a limit. */
-  lastWholeEntry = Number.MAX_SAFE_INTEGER;
+  readonly counts = new ItemCounts();
   private readonly stages: Stage[] = [];
   private readonly context: RunContext;
   private readonly planned: PlannedStage[];
+  private limit = Infinity;
   private isCut = false;
 
   constructor(planned: PlannedStage[], context: RunContext) {
@@ -47,51 +54,79 @@ export class Pipeline {
 
   /** Opens every stage, which checks every destination. `onLimit` must end the item log. */
   async open(limit: number | undefined, onLimit: () => void): Promise<void> {
-    let gate =
-      limit === undefined
-        ? undefined
-        : (applies: StageContext["applies"]): Stage => this.limitTo(limit, applies, onLimit);
-    for (const [index, planned] of this.planned.entries()) {
-      const context = this.contextFor(planned, index);
-      if (gate && planned.name === "export") {
-        this.stages.push(gate((row) => context.applies(row)));
-        gate = undefined;
-      }
-      this.stages.push(await planned.open(context));
+    const { planned, stages } = this;
+    this.limit = limit ?? Infinity;
+    const firstExport = planned.find((stage) => stage.destination);
+    for (const [index, stage] of planned.entries()) {
+      const context = this.contextFor(stage, index);
+      if (this.context.run.isIncremental && (stage.destination || stage.traits.runsUserCode))
+        stages.push((rows) => this.withoutWaiting(rows));
+      if (limit !== undefined && stage === firstExport)
+        stages.push(this.limitTo(limit, `@${stage.destination?.name}`, (row) => context.applies(row), onLimit));
+      stages.push(await stage.open(context));
     }
-    if (gate) this.stages.push(gate(() => true));
+    if (this.context.run.isIncremental) stages.push((rows) => this.withoutWaiting(rows));
+    if (limit !== undefined && !firstExport) stages.push(this.limitTo(limit, END, () => true, onLimit));
   }
 
   async *run(crawler: Crawler): AsyncGenerator<Item> {
     for await (const row of this.stages.reduce((rows, stage) => stage(rows), this.rowsOf(crawler))) {
-      row.delivered = true;
-      this.settle(row);
-      yield withoutHelpers(row.item);
+      const wasGiven = row.ack.wasDelivered(END);
+      if (wasGiven && !row.isWritten && !row.isRefused) this.counts.spared++;
+      const isKept = !wasGiven && (row.isWritten === true || !row.isRefused);
+      if (isKept) row.ack.part(END).close("delivered");
+      this.leave(row, isKept ? "delivered" : "dropped");
+      if (isKept) yield withoutHelpers(row.item);
     }
+    this.context.delivery.end();
   }
 
   private async *rowsOf(crawler: Crawler): AsyncIterable<Row> {
-    for await (const entries of crawler.log.read()) {
-      for (const { id: entry, facts, items, isPlaceholder } of entries) {
-        const fills = entryOf(this.found, facts.page, (): Fills => new Map());
+    const { signal, delivery } = this.context;
+    const prefersWhole = this.planned.some(({ traits }) => traits.keepsFirstItem);
+    for await (const entries of prefersWhole ? placeholdersLast(crawler, this.limit) : crawler.log.read()) {
+      for (const entry of entries) {
+        if (this.isCut) return;
+        const { facts, items, isPlaceholder, isIncomplete } = entry;
+        const fills = entryOf(this.counts.found, facts.page, (): Fills => new Map());
+        const opened = delivery.openEntry(entry);
         for (const [index, item] of items.entries()) {
-          this.context.signal.throwIfAborted();
+          signal.throwIfAborted();
           if (this.isCut) return;
           countFills(fills, item);
           crawler.pulled(1);
-          yield { item, facts, entry, isPlaceholder, id: `${entry}.${index}`, isLast: index === items.length - 1 };
+          const ack = opened.openItem(index);
+          const row = { item, facts, ack, path: "", isPlaceholder, isIncomplete: isPlaceholder && isIncomplete };
+          if (this.isNew(row)) yield row;
         }
+        opened.ack.close(isIncomplete && !isPlaceholder ? "held" : "dropped");
       }
       // A long replay must let signals and timers in.
       await nextTurn();
     }
-    this.context.signal.throwIfAborted();
+    signal.throwIfAborted();
   }
 
-  private limitTo(limit: number, applies: StageContext["applies"], onLimit: () => void): Stage {
-    const cut = (row: Row): void => {
-      this.lastWholeEntry = row.isLast ? row.entry : row.entry - 1;
-      this.context.memory.withhold(row.sharedMarks ?? []);
+  /** Takes out a row that an earlier run delivered, while it held back the rest of its page or item. */
+  private isNew(row: Row): boolean {
+    if (!row.ack.wasDelivered()) return true;
+    this.counts.spared++;
+    this.leave({ ...row, isWritten: false }, "dropped");
+    return false;
+  }
+
+  private async *withoutWaiting(rows: AsyncIterable<Row>): AsyncIterable<Row> {
+    for await (const row of rows) {
+      if (row.isIncomplete && this.context.delivery.wait(row.ack)) {
+        tally(this.counts.held, row.isPlaceholder ? "its page failed" : "a download failed", row.facts.url);
+        this.leave(row, "held");
+      } else yield row;
+    }
+  }
+
+  /** At the limit the log ends, and the stages before get to finish. A row past it stays open, and so is held back. */
+  private limitTo(limit: number, label: string, applies: StageContext["applies"], onLimit: () => void): Stage {
+    const cut = (): void => {
       this.isCut = true;
       onLimit();
     };
@@ -99,10 +134,10 @@ export class Pipeline {
       let count = 0;
       for await (const row of rows) {
         // If `when` fails on the row, the export says so.
-        if (await Promise.resolve(applies(row)).catch(() => false)) count++;
-        if (count === limit) cut(row);
+        const counts = !row.ack.wasDelivered(label) && (await Promise.resolve(applies(row)).catch(() => false));
+        if (counts && count === limit) return;
+        if (counts && ++count === limit) cut();
         yield row;
-        if (count === limit) return;
       }
     };
   }
@@ -110,40 +145,54 @@ export class Pipeline {
   private contextFor({ name, when, from }: PlannedStage, index: number): StageContext {
     const figures: StageFigures = { name, dropped: {}, errors: 0, added: 0, notes: {} };
     this.figures.push(figures);
-    const drop = (row: Row, reason: string): undefined => {
+    const remove = (row: Row, reason: string, fate: Fate): undefined => {
       tally(figures.dropped, reason, row.facts.url);
-      this.settle(row);
+      this.leave(row, fate);
     };
+    const countFailure = (url: string, cause: string): void => {
+      figures.errors++;
+      tally(figures.dropped, cause, url);
+      this.counts.addFailure(url, cause);
+    };
+    const overlaps = (other: PlannedStage): boolean =>
+      !from || !other.from || [...from].some((type) => other.from?.has(type));
     return {
       ...this.context,
       index,
       figures,
-      drop,
+      countFailure,
+      isFollowedByExport: this.planned
+        .slice(index + 1)
+        .some((later) => later.destination && !later.isImplied && overlaps(later)),
+      // What it lacks may be why it is dropped.
+      drop: (row, reason) => remove(row, reason, row.isIncomplete ? "held" : "dropped"),
+      reject: (row, reason) => remove(row, reason, "held"),
       applies(row) {
         if (from?.has(row.facts.page) === false) return false;
         const value = when ? when(row.item, row.facts) : true;
         return value instanceof Promise ? value.then(holds) : holds(value);
       },
-      absorb: (count, delivered) => {
-        if (!delivered) figures.dropped["not passed on"] = { count };
-        this[delivered ? "kept" : "dropped"] += count;
+      partOf: (row, item, number, label) => {
+        const part = { ...row, item, path: `${row.path}.${number}`, ack: row.ack.part(label) };
+        return this.isNew(part) ? part : undefined;
       },
-      dropFailed(row, error) {
+      absorb: (count, kept) => {
+        if (count > kept) figures.dropped["not passed on"] = { count: count - kept };
+        this.counts.kept += kept;
+        this.counts.dropped += count - kept;
+      },
+      dropFailed: (row, error) => {
         if (!(error instanceof PlacedProblem)) throw error;
-        figures.errors++;
-        row.incomplete = true;
-        return drop(row, error.message);
+        countFailure(row.facts.url, error.message);
+        return void this.leave(row, "held");
       },
     };
   }
 
-  /** A row has left the pipeline, at its end or before. */
-  private settle({ item, entry, marks = [], delivered, incomplete }: Row): void {
-    const { memory } = this.context;
-    if (incomplete) memory.leaveUnfinished(entry);
-    if (!delivered) return void this.dropped++;
-    if (!incomplete) for (const mark of marks) memory.give(mark);
-    countFills(this.exported, item);
-    if (++this.kept <= SAMPLES && JSON.stringify(item).length < LARGEST_SAMPLE) this.samples.push(withoutHelpers(item));
+  /** A row leaves the pipeline, at its end or before. */
+  private leave(row: Row, fate: Fate): void {
+    row.ack.close(fate);
+    if (fate === "delivered" || row.isWritten) this.counts.keep(row.item);
+    else this.counts.dropped++;
   }
 }

@@ -15,7 +15,7 @@ export function withProbe<T>(plan: Plan, work: (crawler: Crawler, cacheFolder: s
   return inTemporaryFolder(async (folder) => {
     const controller = new AbortController();
     const tell = (): void => undefined;
-    const transport = await openTransport(plan, folder, { tell, threads: 1 });
+    const transport = await openTransport(plan, "", { tell, threads: 1 });
     const database = new Database(folder);
     const cache = { folder: join(folder, "cache"), mode: "use" } as const;
     try {
@@ -25,7 +25,7 @@ export function withProbe<T>(plan: Plan, work: (crawler: Crawler, cacheFolder: s
         cache,
         tell,
         progress: newProgress(),
-        memory: new IncrementalState(database, ""),
+        incremental: new IncrementalState(database, ""),
         signal: controller.signal,
         politeness: ownPoliteness(plan, controller.signal),
         maxLead: 0,

@@ -1,66 +1,87 @@
-// Gives a run's partial files their real names. It survives a kill: the state notes that they are whole before any is moved.
-import { rm, stat } from "node:fs/promises";
-import type { Database } from "../state/database.ts";
-import { type OutputFile, targetOf } from "../stages/export/ledger.ts";
-import { sync } from "../stores/disk.ts";
-import { openStore } from "../stores/open.ts";
-import { sameStamp } from "../stores/store.ts";
-import { cannot, ifMissing, Problem } from "../base/problem.ts";
-import type { RunRecord } from "./run-state.ts";
+// Publishing, for files and databases alike: prepare each output, note in the state that all are ready, and commit each.
+import type { Plan } from "../plan/plan.ts";
+import { filePublisher, isOutdated, removeBatch } from "../stages/export/file-publisher.ts";
+import type { Publisher } from "../stages/export/sink.ts";
+import type { PublishContext } from "../stages/stage.ts";
+import { type Outputs, targetOf } from "../state/ledger.ts";
+import { forgetQueuedPages, type RunRecord, stateRecord } from "../state/run-state.ts";
+import { tally } from "../values/tally.ts";
+import { FAILURES_LISTED } from "./item-counts.ts";
+import type { Report } from "./report.ts";
 
-async function forEachFile(
-  files: OutputFile[],
-  work: (file: OutputFile) => Promise<void>,
-  verb = "write to",
-): Promise<void> {
-  for (const file of files) {
-    await work(file).catch((error: unknown) => {
-      throw cannot(`${verb} ${targetOf(file)}`, error);
-    });
+export class Publication {
+  private readonly plan: Plan;
+  private readonly record: RunRecord;
+  private readonly context: PublishContext;
+
+  constructor(plan: Plan, record: RunRecord, context: PublishContext) {
+    this.plan = plan;
+    this.record = record;
+    this.context = context;
   }
-}
 
-/** Makes the partial files durable, and sees that nobody else has written to what they extend. */
-export function prepareFiles(files: OutputFile[]): Promise<void> {
-  return forEachFile(files, async (file) => {
-    await sync(file.partial);
-    if (file.appends && !sameStamp(file.stamp, await (await openStore(file.folder)).stat(file.name))) {
-      throw new Problem(`${targetOf(file)} changed while this run was appending to it.`);
+  async prepare({ tables, files }: Outputs): Promise<void> {
+    for (const name of tables) await this.publisherOf(name)?.prepare();
+    for (const file of files) await filePublisher(file).prepare();
+  }
+
+  /** From this commit on the run counts as published, and a later process completes what this one does not. */
+  note(outputs: Outputs, report: Report, makePermanent: (replaces: boolean) => void): void {
+    const { record, context } = this;
+    const destinations = this.plan.pipeline.flatMap(({ destination }) => destination ?? []);
+    const rewritten = destinations.filter(({ isPrinted }) => !isPrinted).map(({ name }) => name);
+    makePermanent(record.destinations.length > 0 && record.destinations.every((name) => rewritten.includes(name)));
+    record.destinations = [...new Set([...record.destinations, ...destinations.map(({ name }) => name)])];
+    // Batches that an earlier, longer publication left would repeat its items.
+    const series = new Set(outputs.files.flatMap((file) => file.series?.name ?? []));
+    const targets = new Set(outputs.files.map(targetOf));
+    record.earlierFiles = [...record.earlierFiles.filter((file) => !file.series?.appends), ...record.files].filter(
+      (file) => file.series && series.has(file.series.name) && !targets.has(targetOf(file)),
+    );
+    const { nextBatch } = stateRecord(context.database);
+    for (const { series: batch, items } of outputs.files)
+      if (batch?.appends && items > 0 && !batch.name.includes(record.startedAt.slice(0, 19).replaceAll(":", "-")))
+        nextBatch[batch.name] = Math.max(nextBatch[batch.name] ?? 1, batch.number + 1);
+    forgetQueuedPages(context.database);
+    Object.assign(record, { phase: "publishing", isPublished: true, report, pending: structuredClone(outputs) });
+    context.database.commit();
+  }
+
+  /**
+   * After a kill, leaves out what can no longer be committed as it was prepared: a table that the crawl no longer names, or
+   * a file that something else has written to. Gives whether there was any.
+   */
+  async discardOutdated(): Promise<boolean> {
+    const { pending } = this.record;
+    const outdated = await Promise.all(pending.files.map(isOutdated));
+    const before = pending.tables.length;
+    pending.tables = pending.tables.filter((name) => this.publisherOf(name));
+    pending.files = pending.files.filter((_, index) => !outdated[index]);
+    return outdated.includes(true) || pending.tables.length < before;
+  }
+
+  /** Databases go first, since they are the likelier to fail. */
+  async commit(): Promise<void> {
+    const { record, context } = this;
+    const { tables, files } = record.pending;
+    for (let name; (name = tables[0]) !== undefined; tables.shift(), context.database.commit()) {
+      const report = record.report as Report;
+      for (const { url, reason } of (await this.publisherOf(name)?.commit()) ?? []) {
+        const failure = { url: this.plan.redact(url), cause: this.plan.redact(reason) };
+        tally(report.items.refused, failure.cause, failure.url);
+        if (report.failedItems.length < FAILURES_LISTED) report.failedItems.push(failure);
+      }
     }
-  });
-}
+    for (const file of files) await filePublisher(file).commit();
+    for (const file of record.earlierFiles) await removeBatch(file);
+    const replaced = new Set([...files, ...record.earlierFiles].map(targetOf));
+    record.files = [...record.files.filter((file) => !replaced.has(targetOf(file))), ...files];
+    Object.assign(record, { earlierFiles: [], pending: { tables: [], files: [] } });
+  }
 
-/** Safe to run again after a kill: a file that has been moved has no partial left. */
-export async function moveFiles(record: RunRecord): Promise<void> {
-  await forEachFile(record.files, async (file) => {
-    const store = await openStore(file.folder);
-    const isUnwanted = file.items === 0 && file.series?.appends;
-    if (isUnwanted) await rm(file.partial, { force: true });
-    else if (await stat(file.partial).catch(ifMissing)) await store.moveIn(file.name, file.partial);
-    file.stamp = await store.stat(file.name);
-  });
-  // Batches that an earlier, longer run left would repeat its items.
-  const [series, targets] = [
-    new Set(record.files.map((file) => file.series?.name)),
-    new Set(record.files.map(targetOf)),
-  ];
-  const stale = record.earlierFiles.filter(
-    (file) => file.series && !file.series.appends && series.has(file.series.name) && !targets.has(targetOf(file)),
-  );
-  await forEachFile(
-    stale,
-    async (file) => {
-      const store = await openStore(file.folder);
-      if (sameStamp(file.stamp, await store.stat(file.name))) await store.remove(file.name);
-    },
-    "remove the outdated batch",
-  );
-}
-
-/** The run's last write. Whatever takes time comes before it, since a kill after it is taken for a finished run. */
-export function markEnded(database: Database, record: RunRecord, phase: "ended" | "abandoned"): void {
-  if (phase === "ended") database.prepare("DELETE FROM requests").run();
-  database.settle();
-  Object.assign(record, { phase, report: undefined });
-  database.commit();
+  private publisherOf(name: string): Publisher | undefined {
+    return this.plan.pipeline
+      .find(({ destination }) => destination?.name === name)
+      ?.destination?.publisher?.(this.context);
+  }
 }

@@ -29,6 +29,8 @@ export interface Report {
   /** Why it failed or stopped. */
   reasons: { message: string; fix?: string | undefined }[];
   isTrial: boolean;
+  /** Its outputs are in their places or, if it has stopped, on their way there. */
+  isPublished: boolean;
   wasResumed: boolean;
   /** The limit that ended it. */
   limit?: "pages" | "items" | "time" | undefined;
@@ -45,15 +47,19 @@ export interface Report {
     linksNotFollowed: Tally;
   };
   requests: { retries: number; redirects: number; cached: number; bytes: number };
-  /** `cut`: found, but past a limit or not yet through the pipeline. */
-  items: { found: number; failed: Tally; cut: number; kept: number };
+  /**
+   * `cut`: found, but past a limit or not yet through the pipeline. `refused`: by a database, while publishing.
+   * `held`: left for a later run. `spared`: given by an earlier one.
+   */
+  items: { found: number; failed: Tally; cut: number; kept: number; refused: Tally; held: Tally; spared: number };
   stages: StageFigures[];
   fields: FieldFigures[];
   /** Why a page type's rows, links or next page were not found. */
   hints: { subject: string; hint: string }[];
   files: { path: string; items: number; isPublished: boolean; appends: boolean }[];
-  /** The first thousand. */
+  /** The first thousand pages that failed, and the first thousand items. */
   failures: { url: string; cause: string }[];
+  failedItems: { url: string; cause: string }[];
   /** Milliseconds, pages and items so far. */
   timeline: [number, number, number][];
   samples: Item[];
@@ -85,6 +91,12 @@ export function saveStatus(folder: string, report: Report): void {
   }
 }
 
+/** A stored report may lack the figures that were added since. */
+export function completed(stored: object): Report {
+  const { items, failedItems = [], outcome, isPublished = outcome === "finished" } = stored as Partial<Report>;
+  return { ...stored, items: { refused: {}, held: {}, spared: 0, ...items }, failedItems, isPublished } as Report;
+}
+
 function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -104,7 +116,10 @@ export function readStatus(folder: string): Report | undefined {
     };
     const wasKilled = report.outcome === "running" && (!isAlive(pid) || Date.now() - savedAt > SILENT_MS);
     if (report.format !== REPORT_FORMAT) return undefined;
-    return wasKilled ? { ...report, outcome: "stopped", reasons: [{ message: "Its process was killed." }] } : report;
+    return {
+      ...completed(report),
+      ...(wasKilled && { outcome: "stopped", reasons: [{ message: "Its process was killed." }] }),
+    };
   } catch {
     return undefined;
   }

@@ -3,12 +3,16 @@ import { setMaxListeners } from "node:events";
 import type { Writable } from "node:stream";
 import { Crawler } from "../engine/crawler.ts";
 import type { Database } from "../state/database.ts";
-import { ProvisionalRows } from "../state/provisional-rows.ts";
+import { Delivery } from "../delivery/delivery.ts";
+import { AttemptKeys } from "../state/attempt-keys.ts";
+import { FailedPages } from "../state/failures.ts";
+import { clearLastRun, stateRecord } from "../state/run-state.ts";
 import { MediaIndex } from "../state/media-index.ts";
 import { IncrementalState } from "../state/incremental-state.ts";
 import type { CacheSettings } from "../http/messages.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { Ledger } from "../stages/export/ledger.ts";
+import type { Ledger } from "../state/ledger.ts";
+import type { RunFacts } from "../stages/stage.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { amountOf } from "../values/units.ts";
 import type { Item } from "../values/value.ts";
@@ -16,7 +20,7 @@ import { unlessAborted } from "../base/waiting.ts";
 import type { Transport } from "../tasks/task.ts";
 import { ownPoliteness } from "./politeness.ts";
 import { Pipeline } from "./pipeline.ts";
-import { type Choice, clearLastRun, type OpenedRun } from "./run-state.ts";
+import { type Choice, factsOf, type OpenedRun } from "./choose-run.ts";
 
 /** How many items the crawl may be ahead of the pipeline. Behind slow downloads, a long lead only delays the end. */
 const [LEAD, LEAD_WITH_MEDIA, LOOK_AHEAD] = [5000, 200, 500];
@@ -31,7 +35,8 @@ export interface AttemptSettings extends Choice {
 }
 
 export class RunAttempt {
-  readonly memory: IncrementalState;
+  readonly facts: RunFacts;
+  readonly incremental: IncrementalState;
   readonly mediaIndex: MediaIndex;
   readonly ledger: Ledger;
   readonly pipeline: Pipeline;
@@ -44,6 +49,7 @@ export class RunAttempt {
   private readonly settings: AttemptSettings;
   private readonly controller = new AbortController();
   private readonly cleanUps: (() => Promise<unknown>)[] = [];
+  private readonly endListeners: ((isPublished: boolean) => unknown)[] = [];
 
   constructor(plan: Plan, database: Database, opened: OpenedRun, transport: Transport, settings: AttemptSettings) {
     const { record } = opened;
@@ -53,21 +59,27 @@ export class RunAttempt {
     this.opened = opened;
     this.transport = transport;
     this.settings = settings;
-    this.memory = new IncrementalState(database, record.id);
+    this.incremental = new IncrementalState(database, record.id);
     this.mediaIndex = new MediaIndex(database, record.id);
-    this.ledger = { published: record.files, written: [] };
+    this.ledger = {
+      published: record.files,
+      written: { files: [], tables: [] },
+      nextBatch: stateRecord(database).nextBatch,
+    };
+    if (record.phase !== "publishing") record.attempts++;
+    this.facts = { ...factsOf(database, record, plan), isTrial: settings.limit !== undefined };
     const limits = [settings.limit, plan.limits.items].filter((limit) => limit !== undefined);
     this.itemLimit = limits.length > 0 ? Math.min(...limits) : undefined;
     setMaxListeners(0, signal);
     database.onError = (error) => this.fail(error);
     this.pipeline = new Pipeline(plan.pipeline, {
       signal,
-      run: { id: record.id, crawl: plan.name, startedAt: record.startedAt, isTrial: settings.limit !== undefined },
-      memory: this.memory,
+      run: this.facts,
+      database,
+      delivery: new Delivery(this.incremental, (id) => (this.crawler as Crawler).log.entry(id)),
+      keys: new AttemptKeys(database),
       mediaIndex: this.mediaIndex,
-      drafts: new ProvisionalRows(database),
       ledger: this.ledger,
-      stateFolder: database.folder,
       stdout: settings.stdout,
       lookAhead: {
         items: Math.min(LOOK_AHEAD, this.itemLimit ?? Infinity),
@@ -82,6 +94,7 @@ export class RunAttempt {
         return (await (this.crawler as Crawler).fetchMedia(wanted)).outcome;
       },
       log: (message) => settings.tell("notice", message),
+      onEnd: (listener) => this.endListeners.push(listener),
       defer: (cleanUp) => this.cleanUps.push(cleanUp),
       fail: (error) => this.fail(error),
     });
@@ -120,6 +133,16 @@ export class RunAttempt {
       if (result.status === "rejected") this.settings.tell("detail", `While closing: ${messageOf(result.reason)}`);
   }
 
+  /** Tells every stage, once, and throws the first error. */
+  async announceEnd(isPublished: boolean): Promise<void> {
+    const errors: unknown[] = [];
+    for (const listener of this.endListeners.splice(0))
+      await Promise.resolve(isPublished)
+        .then(listener)
+        .catch((error: unknown) => errors.push(error));
+    if (errors.length > 0) throw errors[0];
+  }
+
   private fail(error: unknown): void {
     // A bug may have struck between two writes that belong together.
     if (!this.signal.aborted && !(error instanceof Problem)) this.database.freeze(new Problem(messageOf(error)));
@@ -127,18 +150,21 @@ export class RunAttempt {
   }
 
   private async begin(): Promise<Crawler> {
-    const { plan, database, settings, transport, memory, signal } = this;
+    const { plan, database, settings, transport, incremental, signal } = this;
     const { record, progress, isNew } = this.opened;
-    const { mode = "run" } = settings;
+    const mode = this.facts.isPublished ? "replay" : (settings.mode ?? "run");
     const hasMedia = this.pipeline.figures.some((stage) => stage.media);
     const maxLead = Math.min(hasMedia ? LEAD_WITH_MEDIA : LEAD, this.itemLimit ?? Infinity);
-    if (isNew) clearLastRun(database);
+    if (isNew) {
+      clearLastRun(database);
+      incremental.prune();
+    }
     const crawler = (this.crawler = new Crawler(plan, {
       ...settings,
       cache: settings.cache,
       database,
       progress,
-      memory,
+      incremental,
       transport,
       signal,
       maxLead,
@@ -147,7 +173,7 @@ export class RunAttempt {
     }));
     await crawler.prepare();
     if (mode === "retry") {
-      crawler.intake.requeueFailures(database);
+      crawler.intake.requeueFailures(new FailedPages(database));
       this.mediaIndex.forgetFailures();
     }
     if (mode !== "replay") Object.assign(record, { phase: "running", fingerprint: plan.fingerprint });

@@ -1,26 +1,33 @@
-// A run's life in one process, from finding its state to publishing its files.
+// A run's life in one process, from finding its state to publishing.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Database } from "../state/database.ts";
 import type { Plan } from "../plan/plan.ts";
 import { ReaderLeft } from "../stages/export.ts";
-import { targetOf } from "../stages/export/ledger.ts";
+import { FailedPages } from "../state/failures.ts";
+import { targetOf } from "../state/ledger.ts";
+import { lastRecord, markEnded, type RunRecord, stateRecord } from "../state/run-state.ts";
+import { lock } from "../stores/lock.ts";
 import { ItemRejected } from "../stages/stage.ts";
-import { messageOf, Problem } from "../base/problem.ts";
+import { cannot, messageOf, Problem } from "../base/problem.ts";
 import type { Tally } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
 import type { Transport } from "../tasks/task.ts";
-import { unmetExpectations } from "./expectations.ts";
+import { refusedWhilePublishing, unmetExpectations } from "./expectations.ts";
 import { extendTimeline, gatherFigures } from "./figures.ts";
 import { RunAttempt, type AttemptSettings } from "./run-attempt.ts";
-import { markEnded, moveFiles, prepareFiles } from "./publish.ts";
-import { chooseRun, lastRecord, type OpenedRun, type RunRecord } from "./run-state.ts";
-import { redactReport, type Report, REPORT_FORMAT, RunFailed, saveStatus } from "./report.ts";
+import { FAILURES_LISTED } from "./item-counts.ts";
+import { Publication } from "./publish.ts";
+import { chooseRun, factsOf, type OpenedRun } from "./choose-run.ts";
+import { completed, redactReport, type Report, REPORT_FORMAT, RunFailed, saveStatus } from "./report.ts";
 import { temporaryFolder } from "./temporary.ts";
 import { openTransport, type TransportSettings } from "./transport.ts";
 
 export interface RunSettings extends AttemptSettings, TransportSettings {
-  state?: string | undefined;
+  /** The state's folder. */
+  state: string;
+  /** The caller takes the items as they go. */
+  yieldsItems?: boolean;
   signal?: AbortSignal | undefined;
   /** For a series of runs: the state, which stays open between them, and this run's start URLs. */
   database?: Database | undefined;
@@ -32,10 +39,6 @@ export interface RunSettings extends AttemptSettings, TransportSettings {
 }
 
 const TICK_MS = 250;
-
-export function stateFolderOf(plan: Pick<Plan, "name">, state: string | undefined): string {
-  return state ?? join(".runcrawl", plan.name);
-}
 
 export class Run {
   private readonly plan: Plan;
@@ -81,22 +84,15 @@ export class Run {
   private async open(): Promise<RunAttempt | undefined> {
     const { plan, settings } = this;
     settings.signal?.throwIfAborted();
-    const folder = stateFolderOf(plan, settings.state);
+    const folder = settings.state;
     const isTemporary = settings.limit !== undefined || settings.isThrowaway;
     // A trial writes the same partial files as the real run, so it too must have the state to itself.
     let database =
       !isTemporary || (!settings.isThrowaway && existsSync(join(folder, "state.sqlite")))
         ? (settings.database ?? this.openDatabase(folder))
         : undefined;
-    const last = database && lastRecord(database);
-    if (database && last?.phase === "publishing") {
-      const { report } = last;
-      await moveFiles(last);
-      if (report) saveStatus(folder, report);
-      markEnded(database, last, "ended");
-      if (!isTemporary && !settings.fresh && (settings.mode ?? "run") === "run")
-        return void (this.final = report && { ...report, wasResumed: true });
-    }
+    if (database && lastRecord(database).phase === "publishing" && (await this.takeUpPublishing(database, isTemporary)))
+      return undefined;
     if (!database || isTemporary) {
       const temporary = temporaryFolder();
       this.cleanUps.push(temporary.remove);
@@ -106,7 +102,7 @@ export class Run {
     opened.record.batch ??= settings.batch;
     Object.assign(opened.progress.notes.page, settings.notes);
     if (opened.wasCutOff) settings.tell("notice", `Resuming the run of ${opened.record.startedAt}.`);
-    const transport = (this.transport = await openTransport(plan, folder, settings));
+    const transport = (this.transport = await openTransport(plan, stateRecord(database).id, settings));
     this.cleanUps.push(() => transport.close());
     const attempt = new RunAttempt(plan, database, opened, transport, settings);
     this.current = { database, opened, attempt, began: performance.now() - opened.record.elapsed };
@@ -133,38 +129,79 @@ export class Run {
     const { database, opened, began } = this.current;
     const { record, progress } = opened;
     record.elapsed = Math.round(performance.now() - began);
-    if (this.settings.mode !== "replay")
+    if (this.settings.mode !== "replay" && record.phase !== "publishing")
       extendTimeline(record.timeline, [record.elapsed, progress.requested, progress.items]);
     if (saves) saveStatus(database.folder, this.describe("running", []));
+  }
+
+  /** Completes what a process began that was cut off while publishing. Gives whether that was all that this command had to do. */
+  private async takeUpPublishing(database: Database, isTemporary = false): Promise<boolean> {
+    const { plan, settings } = this;
+    const record = lastRecord(database);
+    const publication = this.publicationOf(database, record);
+    const report = (record.report = { ...completed(record.report ?? {}), wasResumed: true });
+    const locks = new Map(record.pending.files.flatMap((file) => (file.lock ? [[file.lock, targetOf(file)]] : [])));
+    const releases: (() => void)[] = [];
+    try {
+      for (const [path, target] of locks) releases.push(lock(path, target));
+      const mustWriteAgain = await publication.discardOutdated();
+      await publication.commit();
+      if (mustWriteAgain) record.phase = "running";
+      database.commit();
+    } catch (error) {
+      throw error instanceof Problem ? error : cannot("complete the last run's publishing", error);
+    } finally {
+      for (const release of releases) release();
+    }
+    if (record.phase === "running") return false;
+    const isSameCommand = !isTemporary && !settings.fresh && (settings.mode ?? "run") === "run";
+    // What was printed, or given to the user's code, may have gone with the process.
+    if (
+      isSameCommand &&
+      (plan.prints || settings.yieldsItems || plan.pipeline.some(({ traits }) => traits.runsUserCode))
+    )
+      return false;
+    this.end(database, record, report, isSameCommand);
+    return isSameCommand;
   }
 
   private async conclude(): Promise<void> {
     if (!this.current) return;
     const { database, opened, attempt } = this.current;
     const { record, progress } = opened;
-    const reasons = unmetExpectations(this.plan, progress, attempt.pipeline, attempt.itemLimit);
+    const { isPublished, isTrial } = attempt.facts;
+    const reasons = isPublished ? [] : unmetExpectations(this.plan, progress, attempt.pipeline, attempt.itemLimit);
     if (reasons.length > 0) throw new RunFailed(reasons);
     await Promise.all([attempt.close(), this.transport?.close()]);
     this.tick(false);
-    const report = this.describe("finished", []);
-    if (this.settings.limit === undefined) {
-      await prepareFiles(attempt.ledger.written);
-      attempt.memory.makePermanent(attempt.pipeline.lastWholeEntry);
+    const report = isPublished ? (record.report as Report) : this.describe("finished", []);
+    if (!isPublished && !isTrial) {
+      const publication = this.publicationOf(database, record);
+      await publication.prepare(attempt.ledger.written);
       attempt.mediaIndex.prune();
-      Object.assign(record, {
-        phase: "publishing",
-        isPublished: true,
-        report,
-        files: attempt.ledger.written,
-        earlierFiles: [...record.earlierFiles, ...record.files].filter((file) => file.series),
-      });
-      database.commit();
-      await moveFiles(record);
-      record.earlierFiles = [];
-      saveStatus(database.folder, report);
-      markEnded(database, record, "ended");
+      publication.note(attempt.ledger.written, report, (replaces) => attempt.incremental.makePermanent(replaces));
+      await publication.commit();
     }
-    this.final = report;
+    await attempt.announceEnd(!isTrial);
+    if (isTrial) this.final = report;
+    else this.end(database, record, report, true);
+  }
+
+  private publicationOf(database: Database, record: RunRecord): Publication {
+    const { plan, settings } = this;
+    const { signal = new AbortController().signal } = settings;
+    const log = (message: string): void => settings.tell("notice", message);
+    return new Publication(plan, record, { run: factsOf(database, record, plan), database, signal, log });
+  }
+
+  /** `isOwn`: this command answers for the run. */
+  private end(database: Database, record: RunRecord, published: Report, isOwn: boolean): void {
+    const reasons = refusedWhilePublishing(this.plan, published);
+    const report: Report = reasons.length > 0 ? { ...published, outcome: "failed", reasons } : published;
+    saveStatus(database.folder, report);
+    markEnded(database, record, "ended");
+    if (isOwn) this.final = report;
+    if (isOwn && reasons.length > 0) throw new RunFailed(reasons);
   }
 
   /** Saves what can be saved of a run that did not end well. */
@@ -172,7 +209,8 @@ export class Run {
     if (!this.current) return;
     const { database, opened, attempt } = this.current;
     await attempt.close();
-    if (!attempt.crawler) return;
+    await attempt.announceEnd(false).catch((thrown: unknown) => this.settings.tell("notice", messageOf(thrown)));
+    if (!attempt.crawler || this.final) return;
     this.tick(false);
     const isFinal = error instanceof RunFailed || error instanceof ItemRejected || error instanceof ReaderLeft;
     const reasons =
@@ -182,7 +220,8 @@ export class Run {
     this.final = this.describe(isFinal ? "failed" : "stopped", reasons);
     saveStatus(database.folder, this.final);
     try {
-      if (isFinal && this.settings.mode !== "replay")
+      if (isFinal && opened.record.phase === "publishing") markEnded(database, opened.record, "ended");
+      else if (isFinal && this.settings.mode !== "replay")
         markEnded(database, opened.record, error instanceof RunFailed ? "ended" : "abandoned");
       else database.commit();
     } catch {
@@ -194,7 +233,7 @@ export class Run {
     const { database, opened, attempt, began } = this.current as NonNullable<Run["current"]>;
     const { record, progress, wasCutOff } = opened;
     const isTrial = this.settings.limit !== undefined;
-    const isPublished = outcome === "finished" && !isTrial;
+    const isPublished = (outcome === "finished" && !isTrial) || record.phase === "publishing";
     const figures = gatherFigures(this.plan, progress, attempt.pipeline);
     const report: Report = {
       format: REPORT_FORMAT,
@@ -202,13 +241,14 @@ export class Run {
       outcome,
       reasons,
       isTrial,
+      isPublished,
       wasResumed: wasCutOff,
       limit: attempt.crawler?.limit,
       startedAt: record.startedAt,
       elapsed: Math.round(performance.now() - began),
       ...figures,
       pages: { ...figures.pages, queued: attempt.crawler?.frontier.pending ?? 0 },
-      files: attempt.ledger.written.map((file) => ({
+      files: attempt.ledger.written.files.map((file) => ({
         path: isPublished ? targetOf(file) : file.partial,
         items: file.items,
         appends: file.base !== undefined,
@@ -223,11 +263,9 @@ export class Run {
 
 function firstFailures(database: Database): Report["failures"] {
   try {
-    return database
-      .prepare<[string, string]>("SELECT url, cause FROM failures ORDER BY abs(id) LIMIT 1000")
-      .all()
-      .map(([url, cause]) => ({ url, cause }));
+    return new FailedPages(database).first(FAILURES_LISTED);
   } catch {
+    // A state that cannot be read is the run's own reason.
     return [];
   }
 }

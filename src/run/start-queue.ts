@@ -4,19 +4,11 @@ import type { Redis } from "ioredis";
 import { parseStartUrl, type Start } from "../engine/starts.ts";
 import { parseJson } from "../document/json.ts";
 import { Problem } from "../base/problem.ts";
+import type { Batch } from "../state/run-state.ts";
 import { isWithin } from "../values/url.ts";
 import { isTable, type Item, toText } from "../values/value.ts";
 
 const MOST_A_RUN = 5000;
-
-export interface Batch {
-  /** The holding list, and its first entry, which tells this batch from a later one. */
-  holding: string;
-  token: string;
-  messages: string[];
-  /** The file's other start entries belong to this run. */
-  isFirst: boolean;
-}
 
 /** KEYS: the source, the holding list. ARGV: a new token, how many, and whether to take them or only look. */
 const TAKE = `

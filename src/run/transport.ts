@@ -1,5 +1,4 @@
 // Chooses where a run's tasks are done.
-import { ownerOf } from "../state/database.ts";
 import type { Plan } from "../plan/plan.ts";
 import { UsageProblem } from "../base/problem.ts";
 import { checkBrowser, LocalTransport } from "../transports/local.ts";
@@ -20,7 +19,7 @@ export interface TransportSettings extends Pick<AttemptSettings, "mode" | "tell"
 
 export async function openTransport(
   { site, hasImages }: Plan,
-  stateFolder: string,
+  stateId: string,
   settings: TransportSettings,
 ): Promise<Transport> {
   const { redis: url, tasks = DEFAULT_TASKS } = settings;
@@ -34,7 +33,7 @@ export async function openTransport(
     return await RedisTransport.connect(site, local, {
       url,
       tasks,
-      owner: ownerOf(stateFolder),
+      owner: stateId,
       tell: (message) => settings.tell("notice", message),
     });
   } catch (error) {

@@ -1,7 +1,7 @@
 import { compactKey, digest } from "../base/hash.ts";
 import { checkField } from "../values/names.ts";
 import * as o from "../schema/options.ts";
-import { isEmpty, isHelper, toList } from "../values/value.ts";
+import { isEmpty, isHelper, type Item, toList, type Value } from "../values/value.ts";
 import { defineStage, eachRow } from "./stage.ts";
 
 const schema = o.either(
@@ -22,30 +22,34 @@ const schema = o.either(
   },
 );
 
-export const dedupe = defineStage(schema, (options, { place, names, signature }) => {
-  const fields = toList(options?.key);
-  for (const [name, at] of place.at("key").members(options?.key)) checkField(name, names, at);
-  const memoryName = digest(JSON.stringify([signature, fields])).slice(0, 6);
-  const reason = `same ${fields.join(" and ") || "item"}`;
-  return (context) =>
-    eachRow(context, (row) => {
-      const { item } = row;
-      const values =
-        fields.length > 0
-          ? fields.map((name) => item[name])
-          : Object.keys(item)
-              .filter((name) => !isHelper(name))
-              .toSorted()
-              .map((name) => [name, item[name] ?? null]);
-      if (values.every(isEmpty)) return row;
-      const key = compactKey(JSON.stringify(values));
-      if (!context.memory.meet(`${context.index}${key}`)) return context.drop(row, reason);
-      if (!options?.remember) return row;
-      // A stand-in must not keep out the whole item that a later run gets.
-      const marks = row.isPlaceholder ? [`?${memoryName}${key}`, memoryName + key] : [memoryName + key];
-      if (marks.some((mark) => context.memory.wasGivenEarlier(mark)))
-        return context.drop(row, "given by an earlier run");
-      row.marks = [...(row.marks ?? []), ...marks.slice(0, 1)];
-      return row;
-    });
-});
+function wholeOf(item: Item): Value[] {
+  return Object.keys(item)
+    .filter((name) => !isHelper(name))
+    .toSorted()
+    .map((name) => [name, item[name] ?? null]);
+}
+
+export const dedupe = defineStage(
+  schema,
+  (options, { place, names, signature }) => {
+    const fields = toList(options?.key);
+    for (const [name, at] of place.at("key").members(options?.key)) checkField(name, names, at);
+    const memoryName = digest(JSON.stringify([signature, fields])).slice(0, 6);
+    const reason = `same ${fields.join(" and ") || "item"}`;
+    return (context) =>
+      eachRow(context, (row) => {
+        const { delivery, keys, index } = context;
+        let values = fields.length > 0 ? fields.map((name) => row.item[name]) : wholeOf(row.item);
+        // Its key may be on the page that it lacks, and it must not come again with every run.
+        if (row.isPlaceholder && options?.remember && values.every(isEmpty)) values = wholeOf(row.item);
+        if (values.every(isEmpty)) return row;
+        const key = compactKey(JSON.stringify(values));
+        if (!keys.add(`${index}${key}`)) return context.drop(row, reason);
+        if (!options?.remember) return row;
+        if (delivery.wasRemembered(memoryName + key)) return context.drop(row, "given by an earlier run");
+        row.ack = delivery.remember(row.ack, memoryName + key);
+        return row;
+      });
+  },
+  (options) => ({ isIncremental: options?.remember, keepsFirstItem: true }),
+);

@@ -1,14 +1,12 @@
-import type { Outgoing, Sink } from "../databases/sink.ts";
 import { checkField } from "../values/names.ts";
 import { cannot, codeOf, Problem } from "../base/problem.ts";
 import { tally } from "../values/tally.ts";
-import { type Columns, isHelper, type Item } from "../values/value.ts";
+import { type Columns, isHelper, isTable, type Item, type Value } from "../values/value.ts";
+import { batching } from "./export/batching.ts";
+import type { Outgoing, Sink } from "./export/sink.ts";
 import { planDestination } from "./export/destination.ts";
 import { type ExportOptions, exportSchema } from "./export/options.ts";
-import { defineStage, eachRow, type Planning, type StageContext } from "./stage.ts";
-
-/** Items are written when this many have gathered, or after this long. */
-const [BATCH, LINGER_MS] = [500, 50];
+import { defineStage, eachRow, type Planning } from "./stage.ts";
 
 /** Whoever was reading standard output has had enough. */
 export class ReaderLeft extends Problem {}
@@ -35,73 +33,79 @@ function planFields(
   };
 }
 
-/** Gathers items into batches, and writes one while the next fills. */
-function batching(
-  sink: Sink,
-  context: StageContext,
-  explain: (error: unknown) => never,
-): { add(outgoing: Outgoing): Promise<void> | undefined; close(isWhole: boolean): Promise<void> } {
-  let batch: Outgoing[] = [];
-  let writing: Promise<void> = Promise.resolve();
-  let timer: NodeJS.Timeout | undefined;
-  const flush = (): Promise<void> => {
-    const [full, earlier] = [batch, writing];
-    clearTimeout(timer);
-    [batch, timer] = [[], undefined];
-    if (full.length > 0) writing = earlier.then(() => sink.write(full)).catch(explain);
-    writing.catch((error: unknown) => context.fail(error));
-    return earlier;
-  };
-  return {
-    add(outgoing) {
-      timer ??= setTimeout(() => void flush(), LINGER_MS);
-      return batch.push(outgoing) >= BATCH ? flush() : undefined;
-    },
-    async close(isWhole) {
-      void flush();
-      await writing;
-      await sink.close(isWhole).catch(explain);
-    },
-  };
+/** The stage that `-o` and `-O` stand for. Standard output and databases are neither appended to nor replaced. */
+export function exportEntry(to: string, append: boolean): Item {
+  const isDatabase = /^(?!s3|gs)[\w+]+:\/\/|\.(sqlite3?|db)$/.test(to);
+  return { export: to === "-" || (append && isDatabase) ? to : { to, append } };
 }
 
-export const exportStage = defineStage(exportSchema, (written, planning) => {
-  const options = typeof written === "string" ? { to: written } : written;
-  const { columns, project } = planFields(options, planning);
-  const destination = planDestination(
-    options,
-    columns,
-    planning,
-    typeof written === "string" ? planning.place : planning.place.at("to"),
-  );
-  const mayMissColumns = destination?.isTabular && !planning.names.fields && !options.fields;
-  const target = options.to === "-" ? "standard output" : options.to;
-  const explain = (error: unknown): never => {
-    throw options.to === "-" && codeOf(error) === "EPIPE"
-      ? new ReaderLeft("Standard output was closed.")
-      : cannot(`write to ${target}`, error);
-  };
-  return async (context) => {
-    if (!destination) throw new Error("A crawl file with mistakes was run.");
-    const output = (context.figures.output = { target, items: 0, isFile: destination.isFile });
-    const batches = batching(await destination.open(context).catch(explain), context, explain);
-    const write = eachRow(context, (row) => {
-      const item = project(row.item);
-      for (const name of mayMissColumns ? Object.keys(item) : [])
-        if (!columns.has(name))
-          tally(context.figures.notes, `${name} is not a column: name it in the adds of the stage that sets it`);
-      row.delivered = true;
-      output.items++;
-      return batches.add({ id: row.id, item, isDraft: row.isPlaceholder ?? row.incomplete })?.then(() => row) ?? row;
-    });
-    return async function* (rows) {
-      let isWhole = false;
-      try {
-        yield* write(rows);
-        isWhole = true;
-      } finally {
-        await batches.close(isWhole);
-      }
+export function isExportEntry(entry: Value): boolean {
+  return isTable(entry) && "export" in entry;
+}
+
+const NOWHERE: Sink = { write: () => Promise.resolve(), close: () => Promise.resolve() };
+
+export const exportStage = defineStage(
+  exportSchema,
+  (written, planning) => {
+    const options = typeof written === "string" ? { to: written } : written;
+    const { columns, project } = planFields(options, planning);
+    const destination = planDestination(
+      options,
+      columns,
+      planning,
+      typeof written === "string" ? planning.place : planning.place.at("to"),
+    );
+    const mayMissColumns = destination?.isTabular && !planning.names.fields && !options.fields;
+    const target = options.to === "-" ? "standard output" : options.to;
+    const explain = (error: unknown): never => {
+      throw options.to === "-" && codeOf(error) === "EPIPE"
+        ? new ReaderLeft("Standard output was closed.")
+        : cannot(`write to ${target}`, error);
     };
-  };
-});
+    return async (context) => {
+      if (!destination) throw new Error("A crawl file with mistakes was run.");
+      const { figures, run, delivery } = context;
+      const { isFile, isLive, isPrinted, refusalOf } = destination;
+      const label = `@${destination.name}`;
+      const output = (figures.output = { target, items: 0, isFile, isLive });
+      const sink = run.isPublished && !isPrinted ? NOWHERE : await destination.open(context).catch(explain);
+      const writeBatch = async (batch: Outgoing[]): Promise<void> => {
+        const refused = await sink.write(batch).catch(explain);
+        for (const outgoing of batch) {
+          const reason = refused?.get(outgoing);
+          if (reason !== undefined) context.countFailure(outgoing.url, reason);
+          else output.items++;
+          if (reason === undefined && isLive && !isPrinted) delivery.notePart(outgoing.ack, true);
+          outgoing.ack.close(reason === undefined ? "delivered" : "held");
+        }
+      };
+      const batches = batching(writeBatch, (error) => context.fail(error));
+      const write = eachRow(context, (row) => {
+        if (row.ack.wasDelivered(label)) return row;
+        const [item, { url }, ack] = [project(row.item), row.facts, row.ack.part(label)];
+        const refusal = refusalOf?.(item);
+        if (refusal !== undefined) {
+          context.countFailure(url, refusal);
+          ack.close("held");
+          row.isRefused = true;
+          return row;
+        }
+        for (const name of mayMissColumns ? Object.keys(item) : [])
+          if (!columns.has(name))
+            tally(figures.notes, `${name} is not a column: name it in the adds of the stage that sets it`);
+        row.isWritten = true;
+        return batches.add({ item, url, ack, path: row.path })?.then(() => row) ?? row;
+      });
+      return async function* (rows) {
+        try {
+          yield* write(rows);
+        } finally {
+          await batches.drain();
+          await sink.close().catch(explain);
+        }
+      };
+    };
+  },
+  () => ({ writes: true }),
+);

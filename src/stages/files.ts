@@ -13,7 +13,11 @@ const schema = o.keys(
   },
 );
 
-export const files = defineStage(schema, (given, planning) => {
-  const options = o.withDefaults(schema, given, "field", "into", "path", "expires", "maxSize");
-  return planMedia({ ...options, maxSize: amountOf(options.maxSize) }, planning);
-});
+export const files = defineStage(
+  schema,
+  (given, planning) => {
+    const options = o.withDefaults(schema, given, "field", "into", "path", "expires", "maxSize");
+    return planMedia({ ...options, maxSize: amountOf(options.maxSize) }, planning);
+  },
+  () => ({ writes: true }),
+);

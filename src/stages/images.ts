@@ -29,28 +29,32 @@ const schema = o.keys(
   },
 );
 
-export const images = defineStage(schema, (given, planning) => {
-  const options = o.withDefaults(
-    schema,
-    given,
-    "field",
-    "into",
-    "path",
-    "expires",
-    "minWidth",
-    "minHeight",
-    "format",
-    "quality",
-  );
-  const { format, quality, minWidth, minHeight, thumbs = {}, path } = options;
-  const ending = /\.(jpe?g|webp|png|gif)$/i.exec(path)?.[1]?.toLowerCase();
-  if (ending !== undefined && format !== "original" && ending.replace("jpg", "jpeg") !== format) {
-    planning.place
-      .at("path")
-      .report(
-        `This path ends in .${ending}, but the images are stored as ${format}.`,
-        "End it in .{{ $file.ext }}, or set format.",
-      );
-  }
-  return planMedia({ ...options, image: { kind: "image", format, quality, minWidth, minHeight, thumbs } }, planning);
-});
+export const images = defineStage(
+  schema,
+  (given, planning) => {
+    const options = o.withDefaults(
+      schema,
+      given,
+      "field",
+      "into",
+      "path",
+      "expires",
+      "minWidth",
+      "minHeight",
+      "format",
+      "quality",
+    );
+    const { format, quality, minWidth, minHeight, thumbs = {}, path } = options;
+    const ending = /\.(jpe?g|webp|png|gif)$/i.exec(path)?.[1]?.toLowerCase();
+    if (ending !== undefined && format !== "original" && ending.replace("jpg", "jpeg") !== format) {
+      planning.place
+        .at("path")
+        .report(
+          `This path ends in .${ending}, but the images are stored as ${format}.`,
+          "End it in .{{ $file.ext }}, or set format.",
+        );
+    }
+    return planMedia({ ...options, image: { kind: "image", format, quality, minWidth, minHeight, thumbs } }, planning);
+  },
+  () => ({ writes: true, decodesImages: true }),
+);

@@ -1,9 +1,12 @@
 // What a stage is, and all that it can reach of the plan and of the run.
 import type { Writable } from "node:stream";
-import type { ProvisionalRows } from "../state/provisional-rows.ts";
+import type { Ack } from "../delivery/ack.ts";
+import type { Delivery } from "../delivery/delivery.ts";
 import type { FetchRequest } from "../engine/task-builder.ts";
+import type { AttemptKeys } from "../state/attempt-keys.ts";
+import type { Database } from "../state/database.ts";
+import type { Ledger } from "../state/ledger.ts";
 import type { MediaIndex } from "../state/media-index.ts";
-import type { IncrementalState } from "../state/incremental-state.ts";
 import type { Locale } from "../document/document.ts";
 import type { PageFacts } from "../values/expression.ts";
 import type { Names } from "../values/names.ts";
@@ -12,46 +15,61 @@ import type { Place } from "../schema/place.ts";
 import { Problem } from "../base/problem.ts";
 import type { Columns, FieldKind, Item } from "../values/value.ts";
 import type { Outcome } from "../tasks/task.ts";
-import type { Ledger } from "./export/ledger.ts";
+import type { Publisher } from "./export/sink.ts";
 import type { StageFigures } from "./figures.ts";
 
 export interface Row {
   item: Item;
   facts: PageFacts;
-  /** The same on every pass of a run, so that a database can tell a repeat. */
-  id: string;
-  /** Its entry in the item log, and whether it is the last item of it. */
-  entry: number;
-  isLast: boolean;
-  /** Keys for later runs to remember, once it is delivered whole. */
-  marks?: string[];
-  /** Those of its marks that rows after it have too. */
-  sharedMarks?: string[] | undefined;
+  /** It is closed when the row leaves the pipeline. */
+  ack: Ack;
+  /** The steps by which it was made from its logged item, such as `.2` for a third member. */
+  path: string;
   /** It holds only carried fields, for want of its page. */
   isPlaceholder?: boolean | undefined;
-  /** It has reached an export. */
-  delivered?: boolean;
-  /** It lost a download that another try may get. */
-  incomplete?: boolean;
+  /** It lacks its page or a download, which another try may get. */
+  isIncomplete?: boolean | undefined;
+  /** What the exports so far did with it. */
+  isWritten?: boolean;
+  isRefused?: boolean;
 }
 
 export type Stage = (rows: AsyncIterable<Row>) => AsyncIterable<Row>;
 
-export interface RunContext {
-  run: { id: string; crawl: string; startedAt: string; isTrial: boolean };
+export interface RunFacts {
+  id: string;
+  crawl: string;
+  startedAt: string;
+  /** The id of its state, and the number of this attempt. */
+  state: string;
+  attempt: number;
+  isFromFormat1: boolean;
+  isTrial: boolean;
+  isIncremental: boolean;
+  /** It was cut off while publishing. Its items pass once more, for those who take them as they go. */
+  isPublished: boolean;
+}
+
+export interface PublishContext {
+  run: RunFacts;
+  database: Database;
   signal: AbortSignal;
-  memory: IncrementalState;
+  log(message: string): void;
+}
+
+export interface RunContext extends PublishContext {
+  delivery: Delivery;
+  keys: AttemptKeys;
   mediaIndex: MediaIndex;
-  drafts: ProvisionalRows;
   ledger: Ledger;
-  stateFolder: string;
   stdout: Writable;
   /** How many items a stage may work on at once, and how many downloads. */
   lookAhead: { items: number; downloads: number };
   fetch(wanted: FetchRequest): Promise<Outcome>;
-  log(message: string): void;
-  /** Runs when the run ends, however it ends. */
+  /** Runs when the items have ended, however they end. */
   defer(cleanUp: () => Promise<unknown>): void;
+  /** Runs after that, once the run is published or will not be. */
+  onEnd(listener: (isPublished: boolean) => unknown): void;
   /** Stops the run, resumably, from outside the flow of items. */
   fail(error: unknown): void;
 }
@@ -59,13 +77,50 @@ export interface RunContext {
 export interface StageContext extends RunContext {
   index: number;
   figures: StageFigures;
+  /** The crawl has an export for what this stage passes on. */
+  isFollowedByExport: boolean;
   /** Whether `when` and `from` let the stage see this row. */
   applies(row: Row): boolean | Promise<boolean>;
+  /** Drops a row that is not wanted. */
   drop(row: Row, reason: string): undefined;
-  /** Accounts for rows that the stage took and let go of without a word. */
-  absorb(count: number, delivered: boolean): void;
-  /** Drops a row on which an expression failed. Any other error is thrown again. */
+  /** Drops a row that is not right, so that `once` reads its page again. */
+  reject(row: Row, reason: string): undefined;
+  /** Rejects a row on which an expression failed. Any other error is thrown again. */
   dropFailed(row: Row, error: unknown): undefined;
+  /** Counts an item against `expect.failed`. */
+  countFailure(url: string, cause: string): void;
+  /**
+   * One of the rows that take a row's place, unless an earlier run delivered it. The stage then closes the row's ack.
+   * Later runs know it by `label` or, with none, as the row itself.
+   */
+  partOf(row: Row, item: Item, number: number, label: string | undefined): Row | undefined;
+  /** Accounts for rows that the stage took and let go of without a word. */
+  absorb(count: number, kept: number): void;
+}
+
+/** What the rest of the program needs to know of a stage. */
+export interface Traits {
+  /** It changes something outside the run, so `runcrawl test` leaves it out. */
+  writes?: boolean;
+  runsUserCode?: boolean;
+  /** It makes each run give only what is new. */
+  isIncremental?: boolean | undefined;
+  /** Of several items it keeps the first, so whole items must come before placeholders. */
+  keepsFirstItem?: boolean;
+  /** It keeps the cores busy by itself. */
+  decodesImages?: boolean;
+}
+
+/** Where an export's items end up. */
+export interface Destination {
+  /** The same in every run, and free of secrets. */
+  name: string;
+  /** Its readers see items as the run goes, not when it is published. */
+  isLive: boolean;
+  /** Standard output: it is not stored, and nothing can be taken back from it. */
+  isPrinted?: boolean;
+  /** For a database. A file is published from the ledger alone. */
+  publisher?: (context: PublishContext) => Publisher;
 }
 
 export interface Planning {
@@ -90,20 +145,25 @@ export interface Planning {
   textSelectorsOf: (name: string) => string[];
   /** A path that the crawl reads, which is relative to the crawl file. */
   resolve(path: string): string;
-  /** Reports a second export to the same place. */
-  claims: (target: string, place: Place) => void;
+  /** Also reports a second export to the same place. */
+  exportsTo: (destination: Destination, place: Place) => void;
 }
 
 export type OpenStage = (context: StageContext) => Stage | Promise<Stage>;
 
 export interface StageDefinition<S extends TSchema = TSchema> {
   schema: S;
+  traits(options: Static<S>): Traits;
   /** Checks the options, says what the stage reads and adds, and gives what opens it. It must touch nothing. */
   plan(options: Static<S>, planning: Planning): OpenStage;
 }
 
-export function defineStage<S extends TSchema>(schema: S, plan: StageDefinition<S>["plan"]): StageDefinition<S> {
-  return { schema, plan };
+export function defineStage<S extends TSchema>(
+  schema: S,
+  plan: StageDefinition<S>["plan"],
+  traits: StageDefinition<S>["traits"] = () => ({}),
+): StageDefinition<S> {
+  return { schema, plan, traits };
 }
 
 /** Ends the run as failed. Unlike other problems, resuming would not help. */

@@ -30,12 +30,10 @@ export const unwind = defineStage(schema, (field, planning) => {
       const filled = toList(row.item[field]).filter((member) => !isEmpty(member));
       const list = filled.length > 0 ? filled : [null];
       context.figures.added += list.length - 1;
-      return list.map((member, index) => ({
-        ...row,
-        item: itemFor(row.item, member),
-        id: `${row.id}.${index}`,
-        sharedMarks: index < list.length - 1 ? row.marks : row.sharedMarks,
-        isLast: row.isLast && index === list.length - 1,
-      }));
+      const parts = list.flatMap(
+        (member, index) => context.partOf(row, itemFor(row.item, member), index, `.${field}.${index}`) ?? [],
+      );
+      row.ack.close();
+      return parts;
     });
 });

@@ -9,6 +9,8 @@ export interface ModuleContext {
   /** Counts an item as dropped, with the reason. Do not yield it. */
   drop(item: Item, reason: string): void;
   log(message: string): void;
+  /** Calls `listener` when the run has been published, or has ended without. An exporter commits only if `published`. */
+  onEnd(listener: (end: { published: boolean }) => unknown): void;
 }
 
 export type ModuleStage = (items: AsyncIterable<Item>) => AsyncIterable<Item>;

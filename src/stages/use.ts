@@ -33,47 +33,59 @@ const schema = o.either(
   },
 );
 
-export const use = defineStage(schema, (written, planning) => {
-  const { module, options = {}, adds } = typeof written === "string" ? { module: written } : written;
-  const path = planning.resolve(module);
-  if (!existsSync(path))
-    (typeof written === "string" ? planning.place : planning.place.at("module")).report(
-      `There is no file ${path}.`,
-      "The path is relative to the crawl file.",
-    );
-  if (!adds) planning.addsUnknown();
-  for (const name of adds ?? []) planning.adds(name, "any");
-  const url = pathToFileURL(resolve(path)).href;
-  const blame = (error: unknown): Problem => {
-    const line = error instanceof Error ? /^:\d+(:\d+)?/.exec(error.stack?.split(url)[1] ?? "")?.[0] : undefined;
-    return new Problem(`${path}${line ?? ""}: ${messageOf(error)}`);
-  };
-  return async (context) => {
-    const { signal, run } = context;
-    const bridge = new Bridge(context);
-    const open = async (): Promise<Awaited<ReturnType<StageModule>>> => {
-      const { default: create } = (await import(url)) as { default?: StageModule };
-      const log = (message: string): void => context.log(`${module}: ${message}`);
-      const stage =
-        typeof create === "function" &&
-        (await create(structuredClone(options), {
-          crawl: run.crawl,
-          signal,
-          log,
-          drop: (item, reason) => bridge.drop(item, reason),
-        }));
-      if (typeof stage !== "function")
-        throw new TypeError("its default export must be (options, context) => async function* (items)");
-      return stage;
+export const use = defineStage(
+  schema,
+  (written, planning) => {
+    const { module, options = {}, adds } = typeof written === "string" ? { module: written } : written;
+    const path = planning.resolve(module);
+    if (!existsSync(path))
+      (typeof written === "string" ? planning.place : planning.place.at("module")).report(
+        `There is no file ${path}.`,
+        "The path is relative to the crawl file.",
+      );
+    if (!adds) planning.addsUnknown();
+    for (const name of adds ?? []) planning.adds(name, "any");
+    const url = pathToFileURL(resolve(path)).href;
+    const blame = (error: unknown): Problem => {
+      const line = error instanceof Error ? /^:\d+(:\d+)?/.exec(error.stack?.split(url)[1] ?? "")?.[0] : undefined;
+      return new Problem(`${path}${line ?? ""}: ${messageOf(error)}`);
     };
-    const stage = await open().catch((error: unknown) => Promise.reject(blame(error)));
-    return async function* (rows) {
-      try {
-        yield* bridge.run(rows, stage);
-      } catch (error) {
-        signal.throwIfAborted();
-        throw bridge.upstreamError ? bridge.upstreamError.error : blame(error);
-      }
+    return async (context) => {
+      const { signal, run } = context;
+      const bridge = new Bridge(context, module);
+      const open = async (): Promise<Awaited<ReturnType<StageModule>>> => {
+        const { default: create } = (await import(url)) as { default?: StageModule };
+        const log = (message: string): void => context.log(`${module}: ${message}`);
+        const stage =
+          typeof create === "function" &&
+          (await create(structuredClone(options), {
+            crawl: run.crawl,
+            signal,
+            log,
+            drop: (item, reason) => bridge.lineage.drop(item, reason),
+            onEnd: (listener) =>
+              context.onEnd(async (published) => {
+                try {
+                  await listener({ published });
+                } catch (error) {
+                  throw blame(error);
+                }
+              }),
+          }));
+        if (typeof stage !== "function")
+          throw new TypeError("its default export must be (options, context) => async function* (items)");
+        return stage;
+      };
+      const stage = await open().catch((error: unknown) => Promise.reject(blame(error)));
+      return async function* (rows) {
+        try {
+          yield* bridge.run(rows, stage);
+        } catch (error) {
+          signal.throwIfAborted();
+          throw bridge.upstreamError ? bridge.upstreamError.error : blame(error);
+        }
+      };
     };
-  };
-});
+  },
+  () => ({ runsUserCode: true }),
+);

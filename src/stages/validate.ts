@@ -65,6 +65,6 @@ export const validate = defineStage(schema, (options, { place, names }) => {
       if (reason === undefined) return row;
       if (onFail === "stop")
         throw new ItemRejected(place.problem(`An item from ${row.facts.url} failed validate: ${reason}.`).message);
-      return context.drop(row, reason);
+      return context.reject(row, reason);
     });
 });

@@ -11,6 +11,8 @@ export interface Part {
   items: Item[];
   /** For `once`, which must not mark a page before its item is logged. */
   visits: [key: string, visit: Visit][];
+  /** Its item could not be read. */
+  isIncomplete?: boolean | undefined;
 }
 
 export class ChainStore {
@@ -20,10 +22,10 @@ export class ChainStore {
     this.sql = {
       mark: database.prepare("INSERT OR IGNORE INTO seen SELECT ? || value FROM json_each(?)"),
       has: database.prepare("SELECT 1 FROM seen WHERE key = ?"),
-      addPart: database.prepare("INSERT OR REPLACE INTO parts VALUES (?, ?, ?)"),
-      parts: database.prepare<[string]>("SELECT json FROM parts WHERE chain = ? ORDER BY number"),
-      open: database.prepare<[number]>("SELECT count(DISTINCT chain) FROM parts"),
-      clear: database.prepare("DELETE FROM parts WHERE chain = ?"),
+      addPart: database.prepare("INSERT OR REPLACE INTO chain_pages VALUES (?, ?, ?)"),
+      parts: database.prepare<[string]>("SELECT json FROM chain_pages WHERE chain = ? ORDER BY number"),
+      open: database.prepare<[number]>("SELECT count(DISTINCT chain) FROM chain_pages"),
+      clear: database.prepare("DELETE FROM chain_pages WHERE chain = ?"),
     };
   }
 
@@ -73,6 +75,7 @@ export class ChainStore {
       facts: parts[0].facts,
       items: items.length > 0 ? [Object.fromEntries(merged) as Item] : [],
       visits: parts.flatMap((part) => part.visits),
+      isIncomplete: parts.some((part) => part.isIncomplete) || undefined,
     };
   }
 }

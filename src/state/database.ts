@@ -1,62 +1,22 @@
 // The state's SQLite file: one owner, one open transaction, committed in groups.
 import { mkdirSync } from "node:fs";
-import { hostname } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type * as Sqlite from "@photostructure/sqlite";
-import { hex } from "../base/hash.ts";
 import { sqlite } from "../drivers/sqlite.ts";
 import { cannot, messageOf, Problem, UsageProblem } from "../base/problem.ts";
+import { MIGRATIONS } from "./migrations.ts";
 
-export const STATE_FORMAT = 1;
 const APPLICATION_ID = 0x72637277;
 const COMMIT_MS = 100;
 const [BUSY, CORRUPT, FULL, NOT_A_DATABASE] = [5, 11, 13, 26];
 
-/** Names a state to the servers that keep something for it. */
-export function ownerOf(folder: string): string {
-  return hex("sha1", `${hostname()} ${resolve(folder)}`).slice(0, 12);
-}
-
-/** The tables that a new run empties. */
-export const RUN_TABLES = [
-  "requests",
-  "seen",
-  "failures",
-  "parts",
-  "log",
-  "taken",
-  "cookies",
-  "drafts",
-  "temp.keys",
-  "temp.given",
-  "temp.unfinished",
-];
-
-const SCHEMA = `
-  CREATE TABLE records (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE requests (id INTEGER PRIMARY KEY, host TEXT NOT NULL, rank INTEGER NOT NULL, json TEXT NOT NULL);
-  CREATE INDEX requests_in_order ON requests (host, rank, id);
-  CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE TABLE failures (id INTEGER PRIMARY KEY, url TEXT NOT NULL, cause TEXT NOT NULL, json TEXT NOT NULL, stand_in INTEGER);
-  CREATE TABLE parts (chain INTEGER, number INTEGER, json TEXT NOT NULL, PRIMARY KEY (chain, number));
-  CREATE TABLE log (id INTEGER PRIMARY KEY, count INTEGER NOT NULL, json TEXT NOT NULL);
-  CREATE TABLE taken (key TEXT PRIMARY KEY, entry INTEGER, json TEXT NOT NULL);
-  CREATE TABLE cookies (key TEXT PRIMARY KEY, json TEXT NOT NULL);
-  CREATE TABLE drafts (target TEXT, id TEXT, pass TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (target, id));
-  CREATE TABLE visited (key TEXT PRIMARY KEY, run TEXT NOT NULL, json TEXT NOT NULL);
-  CREATE TABLE remembered (key TEXT PRIMARY KEY, run TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE media (key TEXT PRIMARY KEY, run TEXT NOT NULL, expires INTEGER NOT NULL, json TEXT NOT NULL);
-  CREATE TABLE paths (path TEXT PRIMARY KEY, owner TEXT NOT NULL, md5 TEXT NOT NULL) WITHOUT ROWID;
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${STATE_FORMAT};`;
-
-/** What one pass of the pipeline learns. A resumed run learns it again, so it need not survive. */
+/** What one attempt learns. A resumed run learns it again, so it need not survive. */
 const SCRATCH = `
   PRAGMA temp.journal_mode = OFF;
   PRAGMA temp.cache_size = -8000;
   CREATE TEMP TABLE keys (key TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE TEMP TABLE given (key TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE TEMP TABLE unfinished (entry INTEGER PRIMARY KEY);`;
+  CREATE TEMP TABLE notes (kind TEXT NOT NULL, key TEXT NOT NULL, path TEXT);
+  CREATE TEMP TABLE settled (entry INTEGER PRIMARY KEY);`;
 
 type Parameter = string | number | null;
 
@@ -189,7 +149,8 @@ export class Database {
     const isNew = ask("SELECT count(*) FROM sqlite_schema") === 0;
     if (!isNew && ask("PRAGMA application_id") !== APPLICATION_ID)
       throw damaged(this.folder, "it is some other program's database");
-    if (ask("PRAGMA user_version") > STATE_FORMAT) {
+    const format = ask("PRAGMA user_version");
+    if (format > MIGRATIONS.length) {
       throw new Problem(
         `The state in ${this.folder} is from a newer runcrawl. It was left as it is.`,
         "Upgrade runcrawl, or give this run a state of its own with --state DIR.",
@@ -198,7 +159,9 @@ export class Database {
     connection.exec(
       `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; ${SCRATCH} BEGIN EXCLUSIVE`,
     );
-    if (isNew) connection.exec(SCHEMA);
+    if (format === MIGRATIONS.length) return;
+    for (const migration of MIGRATIONS.slice(format)) connection.exec(migration(this.folder));
+    connection.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
   }
 
   private commitOrReport(): void {

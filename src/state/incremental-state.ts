@@ -1,4 +1,4 @@
-// What `once` and `dedupe` know of this run and of earlier ones. A run's marks become permanent only when it is published.
+// What earlier runs delivered, and what this one has. An attempt's notes become permanent only when it is published.
 import type { Link } from "../extract/links.ts";
 import type { Database } from "./database.ts";
 
@@ -8,71 +8,110 @@ export interface Visit {
   next?: Link | undefined;
 }
 
+/** Every question leaves out this run's own notes, so that `retry` and `replay` see what the run first saw. */
 export class IncrementalState {
   private readonly database: Database;
-  /** A reopened run must not find its own marks. */
   private readonly run: string;
-  private withheld: string[] = [];
+  private readonly hasParts: boolean;
   private readonly sql;
 
   constructor(database: Database, run: string) {
     this.database = database;
     this.run = run;
+    for (const table of ["notes", "settled"]) database.prepare(`DELETE FROM temp.${table}`).run();
+    this.hasParts = database.prepare("SELECT 1 FROM delivered_parts").get() !== undefined;
     this.sql = {
       visit: database.prepare<[string]>("SELECT json FROM visited WHERE key = ? AND run != ?"),
-      take: database.prepare("INSERT OR REPLACE INTO taken VALUES (?, ?, ?)"),
-      meet: database.prepare("INSERT OR IGNORE INTO temp.keys VALUES (?)"),
+      addPage: database.prepare("INSERT OR REPLACE INTO once_pages VALUES (?, ?, ?, ?)"),
+      settle: database.prepare("INSERT OR IGNORE INTO temp.settled VALUES (?)"),
+      note: database.prepare("INSERT INTO temp.notes VALUES (?, ?, ?)"),
       recall: database.prepare("SELECT 1 FROM remembered WHERE key = ? AND run != ?"),
-      give: database.prepare("INSERT OR IGNORE INTO temp.given VALUES (?)"),
-      leaveUnfinished: database.prepare("INSERT OR IGNORE INTO temp.unfinished VALUES (?)"),
+      parts: database.prepare<[string]>("SELECT path FROM delivered_parts WHERE key = ? AND run != ?"),
+      addPart: database.prepare("INSERT OR IGNORE INTO delivered_parts VALUES (?, ?, ?)"),
+      waits: database.prepare<[number]>("SELECT count(*) FROM waits WHERE key = ? AND run != ?"),
+      // Carried values may change from run to run, so a variant that this run does not have may be this one.
+      rowNames: database.prepare<[string]>(
+        `SELECT json FROM row_names WHERE key = ?1 AND (variant = ?2 OR key || ' ' || variant NOT IN seen)
+         ORDER BY variant = ?2 DESC`,
+      ),
+      addRowNames: database.prepare("INSERT OR IGNORE INTO row_names VALUES (?, ?, ?)"),
     };
   }
 
-  earlierVisit(key: string): Visit | undefined {
-    const [json] = this.sql.visit.get(key, this.run) ?? [];
+  earlierVisit(key: string, variant?: string): Visit | undefined {
+    const [json] =
+      this.sql.visit.get(key, this.run) ??
+      (variant === undefined ? undefined : this.sql.visit.get(`${key} ${variant}`, this.run)) ??
+      [];
     return json === undefined ? undefined : (JSON.parse(json) as Visit);
   }
 
-  /** `entry` holds the page's items, if it gave any. */
-  take(key: string, entry: number | undefined, visit: Visit): void {
-    this.sql.take.run(key, entry ?? null, JSON.stringify(visit));
+  /** A `once` page was read. It counts as visited when `entry`, which holds its items, is settled. */
+  addPage(key: string, variant: string | undefined, entry: number | undefined, visit: Visit): void {
+    this.sql.addPage.run(key, entry ?? 0, variant ?? null, JSON.stringify(visit));
   }
 
-  /** Gives whether this pass meets the key for the first time. */
-  meet(key: string): boolean {
-    return this.sql.meet.run(key) > 0;
+  settleEntry(entry: number): void {
+    this.sql.settle.run(entry);
   }
 
-  wasGivenEarlier(key: string): boolean {
+  wasDelivered(key: string): boolean {
     return this.sql.recall.get(key, this.run) !== undefined;
   }
 
-  give(key: string): void {
-    this.sql.give.run(key);
+  noteDelivered(key: string): void {
+    this.sql.note.run("key", key, null);
   }
 
-  /** A limit let through only some of the rows with these keys. */
-  withhold(keys: string[]): void {
-    this.withheld = keys;
+  /** Of an item or page that was held back, the parts that need no second delivery. */
+  deliveredParts(key: string): Set<string> | undefined {
+    const paths = this.hasParts ? this.sql.parts.all(key, this.run).flat() : [];
+    return paths.length > 0 ? new Set(paths) : undefined;
   }
 
-  /** An item of this log entry lost something that another try may get, so its page must be fetched again. */
-  leaveUnfinished(entry: number): void {
-    this.sql.leaveUnfinished.run(entry);
+  /** `atOnce`: it has reached its destination whether or not the run is published. */
+  notePart(key: string, path: string, atOnce: boolean): void {
+    if (atOnce) this.sql.addPart.run(key, path, this.run);
+    this.sql.note.run("part", key, path);
   }
 
-  /** Entries past `lastWholeEntry` were cut off by a limit. */
-  makePermanent(lastWholeEntry: number): void {
-    const { database, run } = this;
-    database
-      .prepare(
-        "INSERT OR IGNORE INTO remembered SELECT key, ? FROM temp.given WHERE key NOT IN (SELECT value FROM json_each(?))",
-      )
-      .run(run, JSON.stringify(this.withheld));
-    database
-      .prepare(
-        "INSERT OR REPLACE INTO visited SELECT key, ?, json FROM taken WHERE entry IS NULL OR (entry <= ? AND entry NOT IN temp.unfinished)",
-      )
-      .run(run, lastWholeEntry);
+  /** In how many runs the item or page was held back for something that it lacked. */
+  waitsOf(key: string): number {
+    return this.sql.waits.get(key, this.run)?.[0] ?? 0;
+  }
+
+  noteWait(key: string): void {
+    this.sql.note.run("wait", key, null);
+  }
+
+  rowNames(key: string, variant = ""): string[] | undefined {
+    const [json] = this.sql.rowNames.get(key, variant) ?? [];
+    return json === undefined ? undefined : (JSON.parse(json) as string[]);
+  }
+
+  saveRowNames(key: string, variant = "", names: string[]): void {
+    this.sql.addRowNames.run(key, variant, JSON.stringify(names));
+  }
+
+  /** `replaces`: this attempt takes the place of all that the run published before. */
+  makePermanent(replaces: boolean): void {
+    const run = (sql: string): number => this.database.prepare(sql).run(this.run);
+    for (const table of replaces ? ["visited", "remembered", "delivered_parts", "waits"] : [])
+      run(`DELETE FROM ${table} WHERE run = ?`);
+    run("INSERT OR IGNORE INTO remembered SELECT key, ? FROM temp.notes WHERE kind = 'key'");
+    run("INSERT OR IGNORE INTO delivered_parts SELECT key, path, ? FROM temp.notes WHERE kind = 'part'");
+    run("INSERT OR IGNORE INTO waits SELECT key, ? FROM temp.notes WHERE kind = 'wait'");
+    // A page that was read for several rows is done when all of them are. Until then, each is done by itself.
+    run(`WITH open AS (SELECT key FROM once_pages WHERE entry != 0 AND entry NOT IN temp.settled)
+      INSERT OR IGNORE INTO visited SELECT iif(key IN open, key || ' ' || variant, key), ?, json FROM once_pages
+      WHERE key NOT IN open OR (variant IS NOT NULL AND entry IN temp.settled)`);
+  }
+
+  /** For a new run: what is wholly delivered needs no record of its parts. */
+  prune(): void {
+    for (const table of ["delivered_parts", "waits", "row_names"])
+      this.database
+        .prepare(`DELETE FROM ${table} WHERE key IN (SELECT key FROM visited) OR key IN (SELECT key FROM remembered)`)
+        .run();
   }
 }

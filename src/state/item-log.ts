@@ -1,23 +1,35 @@
 // Every item of the run, in the order found. The pipeline reads only what is committed, so it can always read it again.
+import { Condition } from "../base/waiting.ts";
 import type { PageFacts } from "../values/expression.ts";
 import type { Item } from "../values/value.ts";
-import { Condition } from "../base/waiting.ts";
+import { boundedRead } from "./bounded-read.ts";
 import type { Database } from "./database.ts";
 import type { Progress } from "./progress.ts";
 
-/** The items of one page. */
-export interface Entry {
-  id: number;
+export interface EntryHead {
   facts: PageFacts;
-  items: Item[];
   /** Its item holds only carried fields, for want of its page. */
-  isPlaceholder?: true;
+  isPlaceholder?: boolean | undefined;
+  /** Another try may get what it lacks: a placeholder's page, or rows that could not be read. */
+  isIncomplete?: boolean | undefined;
+  /** How later runs know its page, if that is to be read only once. */
+  once?: { key: string; variant?: string | undefined } | undefined;
 }
 
-const [ENTRIES_A_READ, ITEMS_A_READ] = [256, 1024];
+/** The items of one page. */
+export interface Entry extends EntryHead {
+  id: number;
+  items: Item[];
+}
+
+function parse([json, isPlaceholder]: [string, number]): Entry {
+  const entry = JSON.parse(json) as Entry;
+  if (isPlaceholder) entry.isPlaceholder = true;
+  return entry;
+}
 
 export class ItemLog {
-  /** How many items the pipeline has taken in this pass. */
+  /** How many items the pipeline has taken in this attempt. */
   pulled = 0;
   uncommitted = 0;
   private readonly progress: Progress;
@@ -35,13 +47,9 @@ export class ItemLog {
       this.grown.notify();
     };
     this.sql = {
-      append: database.prepare("INSERT INTO log VALUES (?, ?, ?)"),
-      // The inner query bounds a read by items too, since one page may hold very many.
-      read: database.prepare<[number, string]>(
-        `SELECT id, json FROM log WHERE id > ?1 AND id <= (
-           SELECT max(id) FROM (SELECT id, sum(count) OVER (ORDER BY id) - count AS before
-             FROM (SELECT id, count FROM log WHERE id > ?1 AND id <= ?2 LIMIT ${ENTRIES_A_READ})) WHERE before < ${ITEMS_A_READ})`,
-      ),
+      append: database.prepare("INSERT INTO log VALUES (?, ?, ?, ?)"),
+      one: database.prepare<[string, number]>("SELECT json, is_placeholder FROM log WHERE id = ?"),
+      read: database.prepare<[string, number]>(boundedRead("json, is_placeholder", "log", "id", "id <= ?2", "count")),
     };
   }
 
@@ -51,13 +59,10 @@ export class ItemLog {
   }
 
   /** `items` is a JSON list. Gives the entry's id. */
-  append(facts: PageFacts, items: string, count: number, isPlaceholder = false): number {
+  append({ isPlaceholder, ...head }: EntryHead, items: string, count: number): number {
     const id = ++this.progress.lastId;
-    this.sql.append.run(
-      id,
-      count,
-      `{"id":${id},"facts":${JSON.stringify(facts)},"items":${items}${isPlaceholder ? ',"isPlaceholder":true' : ""}}`,
-    );
+    const json = `{"id":${id},"items":${items},${JSON.stringify(head).slice(1)}`;
+    this.sql.append.run(id, count, json, isPlaceholder ? 1 : 0);
     this.progress.items += count;
     this.uncommitted += count;
     return id;
@@ -69,11 +74,15 @@ export class ItemLog {
     this.grown.notify();
   }
 
+  entry(id: number): Entry {
+    return parse(this.sql.one.get(id) as [string, number]);
+  }
+
   async *read(): AsyncGenerator<Entry[]> {
     for (let after = 0; ;) {
-      const rows = this.sql.read.all(after, this.committedId);
-      after = rows.at(-1)?.[0] ?? after;
-      if (rows.length > 0) yield rows.map(([, json]) => JSON.parse(json) as Entry);
+      const entries = this.sql.read.all(after, this.committedId).map(parse);
+      after = entries.at(-1)?.id ?? after;
+      if (entries.length > 0) yield entries;
       else if (this.ended) return;
       else await this.grown.wait();
     }

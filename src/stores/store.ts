@@ -1,10 +1,5 @@
 import { randomUUID } from "node:crypto";
-
-/** Enough to tell whether a file has changed. */
-export interface Stamp {
-  size: number;
-  modified: number;
-}
+import type { Stamp } from "../state/ledger.ts";
 
 /** A folder, or a prefix in a bucket. Paths use `/`. A file appears whole or not at all. */
 export interface Store {

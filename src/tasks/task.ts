@@ -152,3 +152,8 @@ export interface Transport {
 export function failure(cause: string, failureKind: FailureKind = "lasting", fix?: string): Failure {
   return { kind: "failure", cause, failureKind, fix };
 }
+
+/** The server says that there is no such thing. */
+export function isGone({ status }: Receipt): boolean {
+  return status === 404 || status === 410;
+}

@@ -42,6 +42,22 @@ export function withoutHelpers(item: Item): Item {
   return item;
 }
 
+/** Changes every text in a value, names too. */
+export function mapTexts(value: Value, change: (text: string) => string): Value {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? change(value) : value;
+  if (Array.isArray(value)) return value.map((member) => mapTexts(member, change));
+  return Object.fromEntries(Object.entries(value).map(([name, member]) => [change(name), mapTexts(member, change)]));
+}
+
+/** Roughly the length of its JSON, for bounding what is held in memory. */
+export function sizeOf(value: Value | undefined): number {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length + 3 : 8;
+  let size = 2;
+  if (Array.isArray(value)) for (const member of value) size += sizeOf(member);
+  else for (const name in value) size += name.length + 3 + sizeOf(value[name]);
+  return size;
+}
+
 export function excerpt(text: string, length = 60): string {
   return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }

@@ -37,9 +37,11 @@ export function readExport(shop, name) {
   return READERS[name.replace(/\.gz$/, "").split(".").at(-1)](text);
 }
 
-export function rowsInSqlite(path) {
+export function rowsInSqlite(path, setUp = "") {
   const database = new DatabaseSync(path);
-  const rows = database.prepare("SELECT * FROM items").all();
+  database.exec(setUp);
+  const hasTable = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'items'").get();
+  const rows = hasTable ? database.prepare("SELECT * FROM items").all() : [];
   database.close();
   return rows;
 }

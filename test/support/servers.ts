@@ -2,7 +2,7 @@
 import { Redis } from "ioredis";
 import { MongoClient } from "mongodb";
 import { onTestFinished } from "vitest";
-import { project } from "./command.ts";
+import { project, until } from "./command.ts";
 import { need, startServer } from "./programs.ts";
 import { seaweed } from "./seaweed.ts";
 import { freePort } from "./site.ts";
@@ -27,16 +27,32 @@ export async function startRedis(context, more = []) {
   return Object.assign(server, { url, client });
 }
 
-export async function startMongo(context) {
+export async function startMongo(context, isReplicaSet = false) {
   const port = await freePort();
   const server = await restartable(
     need(context, "mongod"),
-    ["--port", String(port), "--bind_ip", "127.0.0.1", "--dbpath", ".", "--nounixsocket", "--quiet"],
+    [
+      "--port",
+      String(port),
+      "--bind_ip",
+      "127.0.0.1",
+      "--dbpath",
+      ".",
+      "--nounixsocket",
+      "--quiet",
+      ...(isReplicaSet ? ["--replSet", "one"] : []),
+    ],
     port,
   );
   const url = `mongodb://127.0.0.1:${port}/data`;
-  const client = new MongoClient(url);
+  const client = new MongoClient(url, { directConnection: true });
   onTestFinished(() => client.close());
+  if (isReplicaSet) {
+    await client
+      .db("admin")
+      .command({ replSetInitiate: { _id: "one", members: [{ _id: 0, host: `127.0.0.1:${port}` }] } });
+    await until(async () => (await client.db().command({ hello: 1 })).isWritablePrimary);
+  }
   return Object.assign(server, {
     url,
     documents: (name) => client.db().collection(name).find().toArray(),

@@ -1,11 +1,10 @@
 // `run`, `retry` and `replay`.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { loadPlan, type LoadSettings } from "../../plan/load.ts";
 import type { Variables } from "../../plan/variables.ts";
-import type { Choice } from "../../run/run-state.ts";
+import type { Choice } from "../../run/choose-run.ts";
 import type { Report } from "../../run/report.ts";
-import { stateFolderOf } from "../../run/run.ts";
 import { BatchRunner } from "../../run/batch-runner.ts";
 import { ReaderLeft } from "../../stages/export.ts";
 import { cannot, Problem, UsageProblem } from "../../base/problem.ts";
@@ -68,7 +67,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
   let progress: Progress | undefined;
   const current = new BatchRunner(plan, {
     ...flags,
-    cache: flags.cache || flags.offline ? { folder: join(stateFolderOf(plan, flags.state), "cache"), mode } : undefined,
+    cache: flags.cache || flags.offline ? { mode } : undefined,
     signal: stopSignal(),
     onRunEnd: (report) =>
       progress?.say(

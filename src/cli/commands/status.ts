@@ -1,7 +1,7 @@
 import { check } from "../../plan/load.ts";
 import { CrawlFileError } from "../../plan/diagnostic.ts";
 import { readStatus } from "../../run/report.ts";
-import { stateFolderOf } from "../../run/run.ts";
+import { stateFolderOf } from "../../run/state-folder.ts";
 import { UsageProblem } from "../../base/problem.ts";
 import { totalOf } from "../../values/tally.ts";
 import { formatCount } from "../../values/units.ts";
@@ -20,16 +20,16 @@ export async function status(file: string, flags: RunFlags): Promise<number> {
       "Run the crawl first, or name its state with --state DIR.",
     );
   print(`${paint("dim", `Started ${report.startedAt}`)}\n${summary(report, retryCommand(file, flags, plan.redact))}`);
-  const unlisted = totalOf(report.pages.failed) - report.failures.length;
-  if (report.failures.length > 0) {
-    const lines = report.failures.map(({ url, cause }) => `  ${oneLine(url)}  ${paint("dim", oneLine(cause))}`);
+  const errors = report.stages.reduce((sum, stage) => sum + stage.errors, 0);
+  for (const [title, failures, total] of [
+    ["Failed pages", report.failures, totalOf(report.pages.failed)],
+    ["Failed items", report.failedItems, errors],
+  ] as const) {
+    if (failures.length === 0) continue;
+    const unlisted = total - failures.length;
+    const lines = failures.map(({ url, cause }) => `  ${oneLine(url)}  ${paint("dim", oneLine(cause))}`);
     print(
-      [
-        "",
-        paint("bold", "Failed pages"),
-        ...lines,
-        ...(unlisted > 0 ? [`  and ${formatCount(unlisted)} more`] : []),
-      ].join("\n"),
+      ["", paint("bold", title), ...lines, ...(unlisted > 0 ? [`  and ${formatCount(unlisted)} more`] : [])].join("\n"),
     );
   }
   await saveReports(report, flags);

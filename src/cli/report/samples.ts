@@ -29,9 +29,9 @@ function shown(value: Value): Html {
 }
 
 export function sampleCards({ samples, stages }: Report): Promise<Html[]> {
-  const shelves = stages.flatMap(({ name, media }) => (name === "images" && media ? [media] : []));
+  const stores = stages.flatMap(({ media }) => (media?.isImages ? [media] : []));
   const card = async (item: Item): Promise<Html> => {
-    const stored = shelves.flatMap(({ store, into }) =>
+    const stored = stores.flatMap(({ store, into }) =>
       toList(item[into])
         .filter(isTable)
         .map((image) => ({ store, path: toText(image.path) })),

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { decodeHead, decodeTail } from "../../formats/encoding.ts";
 import type { Emit, Format, Layout } from "../../formats/format.ts";
-import type { Base } from "./ledger.ts";
+import type { Base } from "../../state/ledger.ts";
 
 const [HEAD_BYTES, TAIL_BYTES] = [256 * 1024, 4096];
 

@@ -1,8 +1,9 @@
 // Works out what an export's target is, and checks the options against it.
-import { resolve } from "node:path";
+import { relative } from "node:path";
+import { digest } from "../../base/hash.ts";
 import { DATABASES } from "../../databases/index.ts";
-import type { DatabaseKind, Sink } from "../../databases/sink.ts";
-import { canWrite } from "../../formats/encoding.ts";
+import type { DatabaseKind } from "../../databases/table.ts";
+import { canWrite, refusalsIn } from "../../formats/encoding.ts";
 import type { Format } from "../../formats/format.ts";
 import { FORMATS } from "../../formats/index.ts";
 import { BUCKET_SCHEMES, schemeOf } from "../../stores/open.ts";
@@ -11,15 +12,19 @@ import { nearest } from "../../base/nearest.ts";
 import type { Place } from "../../schema/place.ts";
 import { Problem } from "../../base/problem.ts";
 import { evaluateParts, parseTemplate } from "../../values/template.ts";
-import { type Columns, toList, toText } from "../../values/value.ts";
-import type { Planning, StageContext } from "../stage.ts";
-import { openDatabaseSink } from "./database-sink.ts";
+import { maskPasswords } from "../../values/url.ts";
+import { type Columns, type Item, toList, toText } from "../../values/value.ts";
+import type { Destination, Planning, StageContext } from "../stage.ts";
+import { databasePublisher, openDatabaseSink } from "./database-sink.ts";
 import { openFileSink, openStreamSink } from "./file-sink.ts";
 import type { ExportOptions } from "./options.ts";
+import type { Sink } from "./sink.ts";
 
-export interface Destination {
+export interface PlannedDestination extends Destination {
   isTabular: boolean;
   isFile: boolean;
+  /** Why it can never take an item, naming the field. */
+  refusalOf?: ((item: Item) => string | undefined) | undefined;
   open(context: StageContext): Promise<Sink>;
 }
 
@@ -51,14 +56,21 @@ function kindOf({ to, format }: ExportOptions): [name: string, kind: Format | Da
   );
 }
 
+/** It holds for another password, other settings of the connection, and a project that has moved. */
+function nameOf(target: string, crawl: string, table = ""): string {
+  const path = target.replaceAll(/\{\{ *\$crawl *\}\}/g, crawl);
+  if (path === "-") return path;
+  return digest(`${schemeOf(path) ? maskPasswords(path).split("?", 1)[0] : relative(".", path)} ${table}`).slice(0, 12);
+}
+
 function planDatabase(
   name: string,
   kind: DatabaseKind,
   options: ExportOptions,
   columns: Columns,
-  { place, names, crawl, claims }: Planning,
+  { place, names, crawl }: Planning,
   refuse: Refuse,
-): Destination {
+): PlannedDestination {
   const { to: target, table } = options;
   refuse(["append", "batch", "encoding", "delimiter", "raw"], `belongs to files; ${name} always adds its rows`);
   if (!kind.takesKey) refuse(["key"], `has no meaning for ${name}`);
@@ -68,7 +80,6 @@ function planDatabase(
   for (const [field, at] of place.at("key").members(options.key))
     checkField(field, { fields: names.fields && columns }, at);
   if (/\{\{(?! *\$crawl *\}\})/.test(target)) place.report("A database's address may hold only {{ $crawl }}.");
-  claims(`${kind.endings ? resolve(target) : target} ${table}`, place);
   const settings = {
     target: target.replaceAll(/\{\{.*?\}\}/g, crawl),
     table,
@@ -76,7 +87,15 @@ function planDatabase(
     columns,
     crawl,
   };
-  return { isTabular: false, isFile: false, open: (context) => openDatabaseSink(kind, settings, context) };
+  const plan = { name: nameOf(target, crawl, table), kind, settings, isLive: options.live ?? kind.isQueue === true };
+  return {
+    ...plan,
+    isTabular: false,
+    isFile: false,
+    refusalOf: kind.refusals?.(settings),
+    open: (context) => openDatabaseSink(plan, context),
+    publisher: (context) => databasePublisher(plan, context),
+  };
 }
 
 function planFile(
@@ -87,10 +106,10 @@ function planFile(
   planning: Planning,
   refuse: Refuse,
   at: Place,
-): Destination {
+): PlannedDestination {
   const { to, batch, delimiter, raw, encoding = "utf-8" } = options;
   const { place } = planning;
-  refuse(["key", "table"], "belongs to a database");
+  refuse(["key", "table", "live"], "belongs to a database");
   refuse(
     (["delimiter", "raw"] as const).filter((key) => !format.takes?.includes(key)),
     `has no meaning for ${name}`,
@@ -119,8 +138,12 @@ function planFile(
     );
   }
   const { literals, parts } = parseTemplate(to, at, { fields: new Set(), variables: ["time", "batch"] });
-  planning.claims(to === "-" || schemeOf(to) ? to : resolve(to.replaceAll(/\{\{ *\$crawl *\}\}/g, planning.crawl)), at);
+  const layout = { columns, delimiter, raw, encoding };
   return {
+    name: nameOf(to, planning.crawl),
+    isLive: to === "-",
+    isPrinted: to === "-",
+    refusalOf: format.refusals?.(layout) ?? refusalsIn(layout, format),
     isTabular: format.isTabular === true,
     isFile: to !== "-",
     open(context) {
@@ -130,7 +153,7 @@ function planFile(
         const values = await evaluateParts(parts, {}, variables);
         return literals.map((literal, index) => literal + toText(values[index])).join("");
       };
-      const plan = { format, layout: { columns, delimiter, raw, encoding }, append, batch, pathFor };
+      const plan = { format, layout, append, batch, pathFor };
       return to === "-" ? openStreamSink(context.stdout, plan) : openFileSink(plan, context);
     },
   };
@@ -142,13 +165,16 @@ export function planDestination(
   columns: Columns,
   planning: Planning,
   at: Place,
-): Destination | undefined {
+): PlannedDestination | undefined {
   const [name, kind] = at.attempt(() => kindOf(options), undefined) ?? [];
   const refuse: Refuse = (keys, why) => {
     for (const key of keys) if (options[key] !== undefined) planning.place.at(key).reportKey(`${key} ${why}.`);
   };
   if (!kind || !name) return undefined;
-  return "isText" in kind
+  const isFile = "isText" in kind;
+  const destination = isFile
     ? planFile(name, kind, options, columns, planning, refuse, at)
     : planDatabase(name, kind, options, columns, planning, refuse);
+  planning.exportsTo(destination, isFile ? at : planning.place);
+  return destination;
 }

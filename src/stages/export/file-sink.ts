@@ -5,16 +5,17 @@ import { basename, dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { finished, pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import type { Outgoing, Sink } from "../../databases/sink.ts";
 import { encodeText, openingOf } from "../../formats/encoding.ts";
 import type { Continuation, Emit, Format, Layout, Writer } from "../../formats/format.ts";
+import { type OutputFile, targetOf } from "../../state/ledger.ts";
+import { lock } from "../../stores/lock.ts";
 import { openStore, schemeOf } from "../../stores/open.ts";
 import { sameStamp } from "../../stores/store.ts";
 import { digest } from "../../base/hash.ts";
 import { cannot, ifMissing, Problem } from "../../base/problem.ts";
 import type { StageContext } from "../stage.ts";
 import { copyBase, copyOpen, unpacked } from "./append.ts";
-import { type OutputFile, targetOf } from "./ledger.ts";
+import type { Outgoing, Sink } from "./sink.ts";
 
 export interface FilePlan {
   format: Format;
@@ -65,20 +66,21 @@ async function openFile(
   target: string,
   plan: FilePlan,
   context: StageContext,
-  series: OutputFile["series"],
+  { series, lock: lockFile }: Pick<OutputFile, "series" | "lock">,
 ): Promise<Sink> {
   const file: OutputFile = {
-    ...(await locate(target, context.stateFolder)),
+    ...(await locate(target, context.database.folder)),
     items: 0,
+    lock: lockFile,
     series,
     appends: plan.append && !series,
   };
   const store = await openStore(file.folder);
   // One check does for all the batches of a folder.
-  if (context.ledger.written.at(-1)?.folder !== file.folder) await store.check();
+  if (context.ledger.written.files.at(-1)?.folder !== file.folder) await store.check();
   file.stamp = await store.stat(file.name);
   const earlier = context.ledger.published.find((other) => targetOf(other) === targetOf(file));
-  if (earlier && file.appends && !sameStamp(earlier.stamp, file.stamp)) {
+  if (earlier && plan.append && !sameStamp(earlier.stamp, file.stamp)) {
     throw new Problem(
       `${target} has changed since this run appended to it, so the run's items cannot be written again without repeating or losing some.`,
       "Export to another file for this once, or start the next run.",
@@ -111,7 +113,7 @@ async function openFile(
     });
   }
   const writer = await openWriter(emit, plan, file.base);
-  context.ledger.written.push(file);
+  context.ledger.written.files.push(file);
   return {
     async write(batch) {
       await writer.write(batch.map(({ item }) => item));
@@ -125,23 +127,45 @@ async function openFile(
   };
 }
 
-/** Appending in batches goes on from the last file that is there. */
-async function firstNumber(plan: FilePlan, series: string, context: StageContext): Promise<number> {
-  const earlier = context.ledger.published.find((file) => file.series?.name === series);
-  if (!plan.append || earlier) return earlier?.series?.number ?? 1;
-  for (let number = 1; ; number++) {
-    const { folder, name } = await locate(await plan.pathFor(number), context.stateFolder);
-    if (!(await (await openStore(folder)).stat(name))) return number;
+/** Gives the lock's file. It is held until the run has been published. */
+async function claim(target: string, context: StageContext): Promise<string> {
+  const { folder, name } = await locate(target, context.database.folder);
+  // Every crawl of this folder can see a lock beside its state.
+  const isLocal = schemeOf(target) === undefined;
+  const path = isLocal
+    ? join(folder, `.${name}.lock`)
+    : join(dirname(context.database.folder), `.${digest(target)}.lock`);
+  if (isLocal) await (await openStore(folder)).check();
+  context.onEnd(lock(path, target));
+  return path;
+}
+
+/** Appending goes on after the last batch that any run published, and passes over every file that is there. */
+async function* batchNumbers(plan: FilePlan, series: string, context: StageContext): AsyncGenerator<number, never> {
+  const { published, nextBatch } = context.ledger;
+  const own = published.flatMap((file) => (file.series?.name === series && file.stamp ? file.series.number : []));
+  if (plan.append) yield* own.toSorted((a, b) => a - b);
+  for (let number = plan.append ? (nextBatch[series] ?? 1) : 1; ; number++) {
+    const { folder, name } = await locate(await plan.pathFor(number), context.database.folder);
+    if (!plan.append || (!own.includes(number) && !(await (await openStore(folder)).stat(name)))) yield number;
   }
 }
 
 export async function openFileSink(plan: FilePlan, context: StageContext): Promise<Sink> {
   const { batch: size } = plan;
-  if (size === undefined) return openFile(await plan.pathFor(0), plan, context, undefined);
   const name = await plan.pathFor(0);
-  let number = await firstNumber(plan, name, context);
-  const openNext = async (): Promise<Sink> =>
-    openFile(await plan.pathFor(number), plan, context, { name, number: number++, appends: plan.append });
+  if (size === undefined) return openFile(name, plan, context, { lock: await claim(name, context) });
+  // The batch's number may be part of a folder's name.
+  const first = await plan.pathFor(1);
+  const lockFile = await claim(dirname(first) === dirname(name) ? name : dirname(name), context);
+  const numbers = batchNumbers(plan, name, context);
+  const openNext = async (): Promise<Sink> => {
+    const { value: number } = await numbers.next();
+    return openFile(await plan.pathFor(number), plan, context, {
+      lock: lockFile,
+      series: { name, number, appends: plan.append },
+    });
+  };
   let current = await openNext();
   let room = size;
   return {

@@ -27,6 +27,10 @@ const exportKeys = o.keys(
       description: "Starts a new file after this many items. The path needs `{{ $batch }}`, which counts from 1.",
     }),
     key: o.oneOrList(o.filledText(), { description: "For a database: fields that make a write an upsert." }),
+    live: o.flag({
+      description:
+        "For a database: writes rows as the run goes, not when it is published. Default: only for a Redis list.",
+    }),
     table: o.filledText({
       description:
         "For a database: the table, collection or list. Default: the crawl's name, or `NAME:items` in Redis.",

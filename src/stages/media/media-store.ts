@@ -8,7 +8,7 @@ import { pipeline } from "node:stream/promises";
 import { withHash } from "../../stores/safe-path.ts";
 import type { Store } from "../../stores/store.ts";
 import { hex } from "../../base/hash.ts";
-import type { ImageJob, Outcome, Picture } from "../../tasks/task.ts";
+import { type ImageJob, isGone, type Outcome, type Picture } from "../../tasks/task.ts";
 import type { StageContext } from "../stage.ts";
 
 /** What the index keeps of a stored file. */
@@ -30,8 +30,10 @@ export interface StoredFile {
 export interface LeftOut {
   reason: string;
   fix?: string | undefined;
-  /** Another try may get it. */
+  /** It failed in a way that passes, and so counts against `expect.failed`. */
   isRetryable: boolean;
+  /** It does not exist or is not wanted, so no item waits for it. */
+  isFinal: boolean;
 }
 
 export interface MediaRequest {
@@ -58,8 +60,13 @@ export function thumbPath({ path, ext, thumbExt = ext }: StoredFile, name: strin
 
 function leftOutBy(outcome: Outcome): LeftOut {
   if (outcome.kind === "failure")
-    return { reason: outcome.cause, fix: outcome.fix, isRetryable: outcome.failureKind !== "lasting" };
-  return { reason: outcome.kind === "skipped" ? outcome.reason : outcome.kind, isRetryable: false };
+    return {
+      reason: outcome.cause,
+      fix: outcome.fix,
+      isRetryable: outcome.failureKind !== "lasting",
+      isFinal: isGone(outcome),
+    };
+  return { reason: outcome.kind === "skipped" ? outcome.reason : outcome.kind, isRetryable: false, isFinal: true };
 }
 
 export class MediaStore {
@@ -103,7 +110,7 @@ export class MediaStore {
     )
       return undefined;
     if (image && ((known.width ?? 0) < image.minWidth || (known.height ?? 0) < image.minHeight))
-      return { reason: "too small", isRetryable: false };
+      return { reason: "too small", isRetryable: false, isFinal: true };
     const stored: StoredFile = {
       ...known,
       status: found.isThisRun ? known.status : "uptodate",

@@ -72,7 +72,7 @@ async function openMediaStore(plan: MediaPlan, context: StageContext): Promise<M
   const { store: location, image, maxSize } = plan;
   const isLocal = schemeOf(location) === undefined;
   const drafts = join(
-    isLocal ? location : context.stateFolder,
+    isLocal ? location : context.database.folder,
     `.partial-${safeName(context.run.crawl)}-${context.index}`,
   );
   const clear = (): Promise<void> => rm(drafts, { recursive: true, force: true, maxRetries: 3 });
@@ -122,6 +122,7 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
   return async (context) => {
     const media = await openMediaStore(plan, context).catch(cannotStore);
     const figures = (context.figures.media = {
+      isImages: image !== undefined,
       store: plan.store,
       into,
       downloaded: 0,
@@ -132,14 +133,15 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
     const inTurn = atMost(context.lookAhead.downloads);
     const obtain = async (row: Row, request: MediaRequest): Promise<Item[]> => {
       const result = await inTurn(() => media.obtain(request)).catch(cannotStore);
-      const isNew = context.memory.meet(`${context.index} ${media.keyOf(request.url)}`);
+      const isNew = context.keys.add(`${context.index} ${media.keyOf(request.url)}`);
       if (!("reason" in result)) {
         if (isNew) figures[result.status]++;
         return [describe(request.url, result, image)];
       }
       if (isNew) tally(figures.leftOut, result.reason, request.url, result.fix);
-      if (isNew && result.isRetryable) figures.lost++;
-      row.incomplete ||= result.isRetryable;
+      // A download that an earlier run lost has been counted there.
+      if (isNew && result.isRetryable && !context.delivery.hasWaited(row.ack)) figures.lost++;
+      row.isIncomplete ||= !result.isFinal;
       return [];
     };
     const treat = async (row: Row): Promise<Row | undefined> => {

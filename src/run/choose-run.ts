@@ -1,31 +1,11 @@
 // Which run a command belongs to: a new one, or the last one again.
 import { randomUUID } from "node:crypto";
-import { type Database, RUN_TABLES } from "../state/database.ts";
-import { newProgress, type Progress } from "../state/progress.ts";
-import type { Plan } from "../plan/plan.ts";
-import type { OutputFile } from "../stages/export/ledger.ts";
 import { UsageProblem } from "../base/problem.ts";
-import type { Report } from "./report.ts";
-import type { Batch } from "./start-queue.ts";
-
-export interface RunRecord {
-  id: string;
-  startedAt: string;
-  fingerprint: string;
-  /** `abandoned` ended before its crawl did. */
-  phase: "none" | "running" | "publishing" | "ended" | "abandoned";
-  elapsed: number;
-  timeline: Report["timeline"];
-  /** What it has published, or is publishing. */
-  files: OutputFile[];
-  /** What was published before, which may hold batches that are now too many. */
-  earlierFiles: OutputFile[];
-  isPublished?: boolean;
-  /** Its start URLs, if they came from Redis. */
-  batch?: Batch | undefined;
-  /** While publishing: the figures, for the process that completes it. */
-  report?: Report | undefined;
-}
+import type { Plan } from "../plan/plan.ts";
+import type { RunFacts } from "../stages/stage.ts";
+import type { Database } from "../state/database.ts";
+import { newProgress, type Progress } from "../state/progress.ts";
+import { blankRecord, lastRecord, type RunRecord, stateRecord } from "../state/run-state.ts";
 
 export interface Choice {
   mode?: "run" | "retry" | "replay" | undefined;
@@ -42,23 +22,27 @@ export interface OpenedRun {
   wasCutOff: boolean;
 }
 
-export function lastRecord(database: Database): RunRecord {
-  return database.record<RunRecord>("run", {
-    id: "",
-    startedAt: "",
-    fingerprint: "",
-    phase: "none",
-    elapsed: 0,
-    timeline: [],
-    files: [],
-    earlierFiles: [],
-  });
+export function factsOf(database: Database, record: RunRecord, { name, isIncremental }: Plan): RunFacts {
+  const { id, startedAt, attempts: attempt, isFromFormat1 = false, phase } = record;
+  const state = stateRecord(database).id;
+  return {
+    id,
+    crawl: name,
+    startedAt,
+    state,
+    attempt,
+    isFromFormat1,
+    isIncremental,
+    isTrial: false,
+    isPublished: phase === "publishing",
+  };
 }
 
 /** Writes nothing yet, so that a run which cannot start leaves the last one as it was. */
 export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh, resume }: Choice): OpenedRun {
   const record = lastRecord(database);
   const progress = database.record("progress", newProgress());
+  if (record.phase === "publishing") return { record, progress, isNew: false, wasCutOff: true };
   const wasCutOff = record.phase === "running" && progress.requested + progress.spared > 0;
   if (mode !== "run" && record.phase === "none")
     throw new UsageProblem(
@@ -83,13 +67,11 @@ export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh,
     Math.max(Date.now(), Date.parse(`${record.startedAt.slice(0, 19)}Z`) + 1000 || 0),
   ).toISOString();
   const next: RunRecord = {
+    ...blankRecord(),
     id: randomUUID(),
     startedAt,
     fingerprint: plan.fingerprint,
     phase: "running",
-    elapsed: 0,
-    timeline: [],
-    files: [],
     earlierFiles,
   };
   return {
@@ -98,8 +80,4 @@ export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh,
     isNew: true,
     wasCutOff: false,
   };
-}
-
-export function clearLastRun(database: Database): void {
-  for (const table of RUN_TABLES) database.prepare(`DELETE FROM ${table}`).run();
 }

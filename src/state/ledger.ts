@@ -1,10 +1,17 @@
-// The files that a run writes, from their partial names to their real ones.
-import type { Continuation } from "../../formats/format.ts";
-import type { Stamp } from "../../stores/store.ts";
+// What a run has written and where, from the partial names to the real ones.
+
+/** Enough to tell whether a file has changed. */
+export interface Stamp {
+  size: number;
+  modified: number;
+}
 
 /** What an appending run found in its target. It stays the first part of the file, so reopening the run needs no copy of it. */
-export interface Base extends Continuation {
+export interface Base {
   bytes: number;
+  closing: number;
+  glue: string;
+  hasItems: boolean;
 }
 
 export interface OutputFile {
@@ -13,6 +20,8 @@ export interface OutputFile {
   name: string;
   /** A local file. */
   partial: string;
+  /** The file whose lock keeps other crawls from writing it. */
+  lock?: string | undefined;
   items: number;
   /** For a batch: which export wrote it, and its number. */
   series?: { name: string; number: number; appends: boolean } | undefined;
@@ -20,13 +29,22 @@ export interface OutputFile {
   appends: boolean;
   /** The target as the run found it or, once published, as the run left it. */
   stamp?: Stamp | undefined;
+  /** The partial file as it was when it was whole. */
+  partialStamp?: Stamp | undefined;
+}
+
+/** What one attempt has made ready to publish. A table's rows are in the outbox, under this name. */
+export interface Outputs {
+  files: OutputFile[];
+  tables: string[];
 }
 
 export interface Ledger {
   /** What this run published before it was reopened. */
   published: OutputFile[];
-  /** What this pass has written. */
-  written: OutputFile[];
+  written: Outputs;
+  /** For each export that appends in batches, the number after the last that any run published. */
+  nextBatch: Record<string, number>;
 }
 
 export function targetOf({ folder, name }: Pick<OutputFile, "folder" | "name">): string {

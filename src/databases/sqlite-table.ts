@@ -1,0 +1,149 @@
+// A table with the crawl file's types. A second table notes which rows a run has written, in the same transaction.
+import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
+import { entryOf } from "../base/lazy.ts";
+import { messageOf, Problem } from "../base/problem.ts";
+import type { OutboxRow } from "../state/outbox.ts";
+import { type Columns, type FieldKind, type Item, toText, type Value } from "../values/value.ts";
+import { type Change, hasKey, itemOf, type Refusal, type TableSettings, type Writer } from "./table.ts";
+
+const [TOO_BIG, CONSTRAINT, MISMATCH] = [18, 19, 20];
+const TYPES: Partial<Record<FieldKind, string>> = { number: "REAL", integer: "INTEGER", boolean: "BOOLEAN", any: "" };
+
+const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+const declare = ([name, kind]: [string, FieldKind]): string => `${quote(name)} ${TYPES[kind] ?? "TEXT"}`;
+
+/** SQLite ignores the case of ASCII letters in names, and of no others. */
+export const fold = (name: string): string => name.replaceAll(/[A-Z]+/g, (letters) => letters.toLowerCase());
+export const primaryCodeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) % 256;
+
+function cellOf(value: Value | undefined): string | number | bigint | null {
+  if (value === null || value === undefined) return null;
+  if (typeof value === "boolean" || Number.isSafeInteger(value)) return BigInt(value as number);
+  // The driver would end the text at a NUL.
+  return typeof value === "number" ? value : toText(value).replaceAll("\0", "\ufffd");
+}
+
+/** It lasts for one transaction. */
+export class SqliteTable {
+  private readonly database: DatabaseSyncInstance;
+  private readonly key: string[];
+  private readonly name: string;
+  private readonly columns: Columns;
+  private readonly statements = new Map<string, StatementSyncInstance>();
+  private readonly run: number;
+  private insert: StatementSyncInstance;
+
+  constructor(database: DatabaseSyncInstance, settings: TableSettings, writer: Writer) {
+    this.database = database;
+    this.key = settings.key;
+    this.name = settings.table ?? settings.crawl;
+    this.columns = new Map(settings.columns);
+    this.insert = this.shape();
+    this.run = this.register(writer);
+  }
+
+  /** Whether its owner has given it rules by which it may refuse a row. */
+  get hasRules(): boolean {
+    return this.sql("SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND name != ?")
+      .all(this.name, `runcrawl_key_${this.name}`)
+      .some(({ sql }: { sql: unknown }) =>
+        /\b(NOT NULL|CHECK|UNIQUE|PRIMARY|REFERENCES|STRICT|TRIGGER)\b/i.test(String(sql)),
+      );
+  }
+
+  apply({ remove, add }: Change): Refusal[] {
+    for (const row of remove) this.remove(row);
+    return add.flatMap((row) => {
+      try {
+        this.add(row);
+        return [];
+      } catch (error) {
+        if (![TOO_BIG, CONSTRAINT, MISMATCH].includes(primaryCodeOf(error)) || !this.database.isTransaction)
+          throw error;
+        return { row, reason: `SQLite refuses it: ${messageOf(error)}` };
+      }
+    });
+  }
+
+  private add(row: OutboxRow): void {
+    const { columns, run } = this;
+    const item = itemOf(row);
+    const known = columns.size;
+    for (const name in item) if (!columns.has(name)) columns.set(name, "any");
+    if (columns.size > known) this.insert = this.shape();
+    const isMarked = !hasKey(item, this.key);
+    if (isMarked && this.sql("SELECT 1 FROM runcrawl_written WHERE run = ? AND item = ?").get(run, row.mark)) return;
+    const { lastInsertRowid } = this.insert.run(...this.cellsOf(item, columns.keys()));
+    if (isMarked) this.sql("INSERT INTO runcrawl_written VALUES (?, ?, ?)").run(run, row.mark, lastInsertRowid);
+  }
+
+  /** VACUUM may change a row's number, so its values decide. */
+  private remove(row: OutboxRow): void {
+    const unmark = this.sql("DELETE FROM runcrawl_written WHERE run = ? AND item = ? RETURNING row");
+    const [mark] = unmark.all(this.run, row.mark) as { row: number | null }[];
+    if (!mark) return;
+    const [item, table] = [itemOf(row), quote(this.name)];
+    const names = Object.keys(item);
+    const same = [...names.map((name) => `${quote(name)} IS ?`), "TRUE"].join(" AND ");
+    const cells = this.cellsOf(item, names);
+    if (this.sql(`DELETE FROM ${table} WHERE rowid = ? AND ${same}`).run(mark.row, ...cells).changes) return;
+    this.sql(`DELETE FROM ${table} WHERE rowid = (SELECT max(rowid) FROM ${table} WHERE ${same})`).run(...cells);
+  }
+
+  /** Makes the table fit the columns and the key. */
+  private shape(): StatementSyncInstance {
+    const { database, name, columns, key } = this;
+    const [table, index] = [quote(name), `runcrawl_key_${name}`];
+    const folded = Array.from(columns.keys(), fold);
+    const twin = folded.find((one, at) => folded.indexOf(one) < at);
+    if (twin !== undefined)
+      throw new Problem(
+        `Two fields are both "${twin}" to SQLite, which ignores letter case.`,
+        "Rename one with the export's fields.",
+      );
+    database.exec(`CREATE TABLE IF NOT EXISTS ${table} (${[...columns].map(declare).join(", ")})`);
+    const present = this.namesIn("pragma_table_info", name);
+    for (const column of columns)
+      if (!present.includes(fold(column[0]))) database.exec(`ALTER TABLE ${table} ADD COLUMN ${declare(column)}`);
+    if (String(this.namesIn("pragma_index_info", index)) !== fold(String(key)))
+      database.exec(`DROP INDEX IF EXISTS ${quote(index)}`);
+    if (key.length > 0)
+      database.exec(`CREATE UNIQUE INDEX IF NOT EXISTS ${quote(index)} ON ${table} (${key.map(quote).join(", ")})`);
+    const names = [...columns.keys()].map(quote);
+    const upsert =
+      key.length > 0
+        ? `ON CONFLICT (${key.map(quote).join(", ")}) DO UPDATE SET ${names.map((one) => `${one} = excluded.${one}`).join(", ")}`
+        : "";
+    return database.prepare(
+      `INSERT INTO ${table} (${names.join(", ")}) VALUES (${names.map(() => "?").join(", ")}) ${upsert}`,
+    );
+  }
+
+  /** Forgets what this state's earlier runs wrote, and gives this run's number. */
+  private register({ state, run }: Writer): number {
+    const { database, name } = this;
+    database.exec(`CREATE TABLE IF NOT EXISTS runcrawl_written (run INTEGER, item TEXT, PRIMARY KEY (run, item)) WITHOUT ROWID;
+      CREATE TABLE IF NOT EXISTS runcrawl_runs (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT, name TEXT, run TEXT, UNIQUE (name, run))`);
+    if (!this.namesIn("pragma_table_info", "runcrawl_written").includes("row"))
+      database.exec("ALTER TABLE runcrawl_written ADD COLUMN row INTEGER");
+    const earlier = "FROM runcrawl_runs WHERE owner = ? AND name = ? AND run != ?";
+    this.sql(`DELETE FROM runcrawl_written WHERE run IN (SELECT id ${earlier})`).run(state, name, run);
+    this.sql(`DELETE ${earlier}`).run(state, name, run);
+    this.sql("INSERT OR IGNORE INTO runcrawl_runs (owner, name, run) VALUES (?, ?, ?)").run(state, name, run);
+    return (this.sql("SELECT id FROM runcrawl_runs WHERE name = ? AND run = ?").get(name, run) as { id: number }).id;
+  }
+
+  private namesIn(pragma: string, of: string): string[] {
+    return this.sql(`SELECT name FROM ${pragma}(?)`)
+      .all(of)
+      .map((row: { name: string }) => fold(row.name));
+  }
+
+  private cellsOf(item: Item, names: Iterable<string>): ReturnType<typeof cellOf>[] {
+    return Array.from(names, (name) => (item[name] === "" && this.key.includes(name) ? null : cellOf(item[name])));
+  }
+
+  private sql(text: string): StatementSyncInstance {
+    return entryOf(this.statements, text, () => this.database.prepare(text));
+  }
+}

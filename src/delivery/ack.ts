@@ -1,0 +1,115 @@
+// An acknowledgement: a log entry, an item or a part of one is done when it is closed and all that was made from it is done.
+
+export type Fate = "dropped" | "delivered" | "held";
+
+/** Something that later runs know again: a `once` page, or a key that is remembered. */
+export interface Identity {
+  key: string;
+  /** The paths of its parts that earlier runs delivered. */
+  delivered: Set<string> | undefined;
+}
+
+/** One object for all that is made from an item. Its id is its entry in the log, and its place in that. */
+export interface LoggedItem {
+  id: string;
+}
+
+export interface AckOptions {
+  parents?: Ack[];
+  /** Default: the last parent's. */
+  item?: LoggedItem;
+  /** Which of its parent's parts it is, the same in every run. With none, it is not a part but the same thing. */
+  label?: (() => string) | undefined;
+  identity?: Identity | undefined;
+  onDone?: ((fate: Fate) => void) | undefined;
+}
+
+/** The owner of all acks. It hears only of those that later runs can know. */
+export interface AckObserver {
+  opened(ack: Ack): void;
+  /** `doneParts`: if it is held back, what was delivered or dropped of it all the same. */
+  done(ack: Ack, doneParts: Ack[]): void;
+}
+
+const WEIGHT: Record<Fate, number> = { dropped: 0, delivered: 1, held: 2 };
+
+export class Ack {
+  readonly item: LoggedItem;
+  /** Whether anything depends on its fate. In a crawl that remembers nothing, nothing does. */
+  readonly isTracked: boolean;
+  private readonly observer: AckObserver;
+  private readonly options: AckOptions;
+  private readonly parents: Ack[];
+  /** The parents that were not done yet, and so wait for it. */
+  private readonly waiting: Ack[];
+  /** An earlier run delivered some part of it, or of what it belongs to. */
+  private readonly isResumed: boolean;
+  private fate: Fate = "dropped";
+  private isClosed = false;
+  private openParts = 0;
+  private doneParts: Ack[] = [];
+
+  constructor(observer: AckObserver, options: AckOptions) {
+    const { parents = [], identity } = options;
+    this.observer = observer;
+    this.options = options;
+    this.item = options.item ?? parents.at(-1)?.item ?? { id: "" };
+    this.parents = parents.filter((parent) => parent.isTracked);
+    this.isTracked = identity !== undefined || this.parents.length > 0;
+    this.isResumed = identity?.delivered !== undefined || this.parents.some((parent) => parent.isResumed);
+    this.waiting = this.parents.filter((parent) => !parent.isClosed || parent.openParts > 0);
+    for (const parent of this.waiting) parent.openParts++;
+    if (this.isTracked) observer.opened(this);
+  }
+
+  /** Opens a part, for which this one then waits. */
+  part(label: string | undefined): Ack {
+    return this.isTracked
+      ? new Ack(this.observer, { parents: [this], label: label === undefined ? undefined : () => label })
+      : this;
+  }
+
+  /** Nothing more is made from it. A held part holds the whole, and a delivered one outweighs those that were dropped. */
+  close(fate: Fate = "dropped"): void {
+    if (!this.isTracked || this.isClosed) return;
+    this.isClosed = true;
+    this.settle(fate);
+  }
+
+  /** Each identity that it belongs to, with the path that leads from there to it. */
+  names(): [identity: Identity, path: string][] {
+    const { identity, label } = this.options;
+    // What was made from several items is a part of none of them.
+    const inherited = this.parents.length === 1 ? (this.parents[0]?.names() ?? []) : [];
+    const step = inherited.length > 0 ? (label?.() ?? "") : "";
+    return [
+      ...inherited.map(([owner, path]): [Identity, string] => [owner, path + step]),
+      ...(identity ? [[identity, ""] as [Identity, string]] : []),
+    ];
+  }
+
+  keys(): string[] {
+    const { identity } = this.options;
+    return [...(this.parents.at(-1)?.keys() ?? []), ...(identity ? [identity.key] : [])];
+  }
+
+  /** Whether an earlier run delivered it, or else its part with this label. */
+  wasDelivered(label = ""): boolean {
+    return this.isResumed && this.names().some(([{ delivered }, path]) => delivered?.has(path + label));
+  }
+
+  private settle(fate: Fate): void {
+    if (WEIGHT[fate] > WEIGHT[this.fate]) this.fate = fate;
+    if (!this.isClosed || this.openParts > 0) return;
+    const { doneParts, options } = this;
+    const isHeld = this.fate === "held";
+    this.doneParts = [];
+    this.observer.done(this, isHeld ? doneParts : []);
+    options.onDone?.(this.fate);
+    for (const part of isHeld ? [] : options.label ? [this] : doneParts) this.waiting[0]?.doneParts.push(part);
+    for (const parent of this.waiting) {
+      parent.openParts--;
+      parent.settle(this.fate);
+    }
+  }
+}

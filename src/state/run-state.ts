@@ -1,0 +1,79 @@
+// The record of the current or last run, and of the state itself.
+import { randomBytes } from "node:crypto";
+import type { Database } from "./database.ts";
+import type { OutputFile, Outputs } from "./ledger.ts";
+
+/** Start URLs that came from Redis. */
+export interface Batch {
+  /** The holding list, and its first entry, which tells this batch from a later one. */
+  holding: string;
+  token: string;
+  messages: string[];
+  /** The file's other start entries belong to this run. */
+  isFirst: boolean;
+}
+
+export interface RunRecord {
+  id: string;
+  startedAt: string;
+  fingerprint: string;
+  /** `abandoned` ended before its crawl did. */
+  phase: "none" | "running" | "publishing" | "ended" | "abandoned";
+  /** How often its items have been taken through the pipeline. */
+  attempts: number;
+  elapsed: number;
+  timeline: [elapsed: number, pages: number, items: number][];
+  /** What is noted as ready, and not yet in its place. */
+  pending: Outputs;
+  /** Every file that it has published. */
+  files: OutputFile[];
+  /** The names of the destinations that it has published to. */
+  destinations: string[];
+  /** Batches of an earlier publication, which may now be too many. */
+  earlierFiles: OutputFile[];
+  isPublished?: boolean;
+  /** It began under format 1, and databases know its rows by that format's ids. */
+  isFromFormat1?: boolean;
+  batch?: Batch | undefined;
+  /** While publishing: the figures, for the process that completes it. */
+  report?: object | undefined;
+}
+
+export interface StateRecord {
+  /** Names the state to the servers that keep something for it. */
+  id: string;
+  nextBatch: Record<string, number>;
+}
+
+/** The tables that a new run empties. */
+const RUN_TABLES = ["requests", "seen", "failures", "chain_pages", "log", "once_pages", "cookies", "outbox"];
+
+export function blankRecord(): RunRecord {
+  const empty = { timeline: [], pending: { files: [], tables: [] }, files: [], destinations: [], earlierFiles: [] };
+  return { id: "", startedAt: "", fingerprint: "", phase: "none", attempts: 0, elapsed: 0, ...empty };
+}
+
+export function lastRecord(database: Database): RunRecord {
+  return database.record("run", blankRecord());
+}
+
+export function stateRecord(database: Database): StateRecord {
+  return database.record("state", { id: randomBytes(6).toString("hex"), nextBatch: {} });
+}
+
+export function clearLastRun(database: Database): void {
+  for (const table of RUN_TABLES) database.prepare(`DELETE FROM ${table}`).run();
+}
+
+/** Pages that a limit left unfetched belong to no later attempt. */
+export function forgetQueuedPages(database: Database): void {
+  database.prepare("DELETE FROM requests").run();
+}
+
+/** The run's last write. Whatever takes time comes before it, since a kill after it is taken for a finished run. */
+export function markEnded(database: Database, record: RunRecord, phase: "ended" | "abandoned"): void {
+  if (phase === "ended") forgetQueuedPages(database);
+  database.settle();
+  Object.assign(record, { phase, report: undefined });
+  database.commit();
+}
