@@ -31,6 +31,8 @@ export class SqliteTable {
   private readonly columns: Columns;
   private readonly statements = new Map<string, StatementSyncInstance>();
   private readonly run: number;
+  /** Whether an earlier transaction of this run added rows. */
+  private readonly hasWritten: boolean;
   private insert: StatementSyncInstance;
 
   constructor(database: DatabaseSyncInstance, settings: TableSettings, writer: Writer) {
@@ -40,6 +42,7 @@ export class SqliteTable {
     this.columns = new Map(settings.columns);
     this.insert = this.shape();
     this.run = this.register(writer);
+    this.hasWritten = this.sql("SELECT 1 FROM runcrawl_written WHERE run = ?").get(this.run) !== undefined;
   }
 
   /** Whether its owner has given it rules by which it may refuse a row. */
@@ -72,7 +75,12 @@ export class SqliteTable {
     for (const name in item) if (!columns.has(name)) columns.set(name, "any");
     if (columns.size > known) this.insert = this.shape();
     const isMarked = !hasKey(item, this.key);
-    if (isMarked && this.sql("SELECT 1 FROM runcrawl_written WHERE run = ? AND item = ?").get(run, row.mark)) return;
+    if (
+      isMarked &&
+      this.hasWritten &&
+      this.sql("SELECT 1 FROM runcrawl_written WHERE run = ? AND item = ?").get(run, row.mark)
+    )
+      return;
     const { lastInsertRowid } = this.insert.run(...this.cellsOf(item, columns.keys()));
     if (isMarked) this.sql("INSERT INTO runcrawl_written VALUES (?, ?, ?)").run(run, row.mark, lastInsertRowid);
   }

@@ -1,4 +1,5 @@
 // runcrawl as a library. Importing it prints nothing and installs no signal handler.
+import { once } from "../base/lazy.ts";
 import { loadPlan } from "../plan/load.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Report } from "../run/report.ts";
@@ -73,9 +74,10 @@ export function crawl<T = Item>(loaded: LoadedCrawl, options: CrawlOptions = {})
     yieldsItems: true,
     tell: (level, message) => level === "notice" && log?.(message),
   });
-  const items = runner.items() as AsyncGenerator<T>;
+  // Nothing is touched, and nothing thrown, before the loop begins.
+  const items = once(() => runner.items() as AsyncGenerator<T>);
   return {
-    [Symbol.asyncIterator]: () => items,
+    [Symbol.asyncIterator]: items,
     get stats() {
       return runner.report;
     },

@@ -34,7 +34,6 @@ export class BatchRunner {
   private readonly plan: Plan;
   private readonly settings: BatchRunnerSettings;
   private readonly signal: AbortSignal;
-  /** Finds the state's folder at its first use, so that a refusal is thrown by the loop. */
   private readonly runSettings = once((): RunSettings => {
     const { plan, settings } = this;
     const { limit, isThrowaway, cache, mode = "run" } = settings;
@@ -57,9 +56,9 @@ export class BatchRunner {
     return this.current?.report;
   }
 
-  async *items(): AsyncGenerator<Item> {
+  items(): AsyncGenerator<Item> {
     const entry = this.plan.starts.find((start) => start.redis !== undefined);
-    yield* entry ? this.fromQueue(entry) : (this.current = new Run(this.plan, this.runSettings())).items();
+    return entry ? this.fromQueue(entry) : (this.current = new Run(this.plan, this.runSettings())).items();
   }
 
   private async *fromQueue(entry: Start): AsyncGenerator<Item> {
