@@ -76,7 +76,77 @@ describe("limits", () => {
   });
 });
 
+describe("parts", () => {
+  test("the members that a limit left are known by their values, though the list has changed", async () => {
+    const shop = await withItems([{ id: 1, size: ["a", "b", "c"] }], [REMEMBER, { unwind: "size" }], {
+      limits: { items: 2 },
+    });
+    await shop.ok();
+    shop.site.items = [{ id: 1, size: ["new", "b", "c"] }];
+    expect((await shop.ok()).items.map(({ size }) => size)).toEqual(["new", "c"]);
+  });
+
+  test("an exporter gets an item once, though another destination keeps refusing it", async () => {
+    const pipeline = [REMEMBER, { export: { to: "out.csv", encoding: "latin1" } }, { use: "my.mjs" }];
+    const files = { "my.mjs": stage("for await (const { id } of items) console.log(JSON.stringify({ id }))") };
+    const shop = await withItems(
+      [{ id: "中" }, { id: 2 }, { id: 3 }],
+      pipeline,
+      { expect: { failed: "100%" }, limits: { items: 1 } },
+      files,
+    );
+    expect((await nights(shop, 3)).map((night) => night.map(({ id }) => id))).toEqual([["中", 2], [3], []]);
+  });
+
+  test("retry pushes the member that was missing, after a reader has taken the others", async (context) => {
+    const redis = await startRedis(context);
+    const pipeline = [
+      { unwind: "file_urls" },
+      { files: { store: "files", required: true } },
+      { export: { to: redis.url, fields: ["file_urls"] } },
+    ];
+    const shop = await withItems([{ file_urls: ["/a", "/b", "/c"] }], pipeline, {
+      http: { retries: 0 },
+      expect: { failed: "100%" },
+    });
+    Object.assign(shop.site.routes, { "/a": reply(500), "*": Buffer.from("x") });
+    await shop.ok();
+    await redis.client.del("shop:items");
+    delete shop.site.routes["/a"];
+    await shop.ok(["retry"]);
+    expect(await redis.client.lrange("shop:items", 0, -1)).toEqual(['{"file_urls":"/a"}']);
+  });
+});
+
 describe("what is dropped", () => {
+  test("what a replay took out is given again by a later run", async () => {
+    const exports = [{ export: "all.jsonl" }, { export: { ...SQLITE, live: true } }];
+    const shop = await withItems(numbered(3), [REMEMBER, ...exports]);
+    await shop.ok(["-o", "peek.csv"]);
+    shop.write("shop.yaml", { ...shop.crawl, pipeline: [REMEMBER, { filter: "id != 2" }, ...exports] });
+    await shop.ok(["replay"]);
+    shop.write("shop.yaml", shop.crawl);
+    await shop.ok();
+    expect([shop.lines("all.jsonl"), rowsInSqlite(shop.path("out.sqlite"))].map(ids)).toEqual([range(3), range(3)]);
+  });
+
+  test("replay can mend repeats with dedupe and a key", async () => {
+    const shop = await withItems(
+      [
+        { id: 1, n: 1 },
+        { id: 1, n: 2 },
+      ],
+      [{ export: SQLITE }],
+    );
+    await shop.ok();
+    shop.write("shop.yaml", {
+      ...shop.crawl,
+      pipeline: [{ dedupe: { key: "id" } }, { export: { ...SQLITE, key: "id" } }],
+    });
+    await shop.ok(["replay"]);
+    expect(rowsInSqlite(shop.path("out.sqlite"))).toEqual([{ id: 1, n: 1 }]);
+  });
+
   test("once reads a page again whose row validate dropped, and gives only that row", async () => {
     const shop = await withItems([{ id: 1, price: 5 }, { id: 2 }], [{ validate: { required: "price" } }]);
     shop.write("shop.yaml", { ...shop.crawl, pages: { page: { ...shop.crawl.pages.page, once: true } } });
@@ -115,8 +185,18 @@ describe("files", () => {
     await shop.ok(["-o", "all.jsonl"]);
     await shop.ok(["replay", "-O", "a.csv"]);
     delete site.routes["/p/3"];
-    await shop.ok(["retry", "-o", "all.jsonl"]);
+    await shop.ok(["retry", "-o", shop.path("all.jsonl")]);
     expect(ids(shop.lines("all.jsonl"))).toEqual(range(12));
+  });
+
+  test("replay does not append other columns to a CSV", async () => {
+    const shop = await withItems([{ id: 1, n: 1 }], [{ export: { to: "all.csv", append: true } }]);
+    await nights(shop, 2);
+    shop.write("shop.yaml", { ...shop.crawl, pipeline: [{ export: { to: "all.csv", append: true, fields: ["n"] } }] });
+    expect(await shop.run(["replay"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("its columns are id, n"),
+    });
   });
 
   test("a second crawl that writes the same file is refused", async () => {

@@ -96,6 +96,20 @@ test.for(INCREMENTAL)("with %s, the third run gives an item without its image", 
   expect(given).toEqual([[1, 3, 4, 5, 6], [], [2], []]);
 });
 
+test.for(INCREMENTAL)(
+  "with %s, what waits is given although the site has stopped listing it",
+  async ([, pipeline, product]) => {
+    const { site, shop } = await listing({ pipeline: [pipeline, { images: { store: "images" } }].flat() }, product);
+    await shop.ok();
+    Object.assign(site.routes, {
+      "/": "<p><b>3</b><a href=/p/3>x</a>",
+      "/p/3": "<h1>three</h1>",
+      "/1.jpg": typed("image/jpeg", await jpeg(20, 20)),
+    });
+    expect(await nights(shop, 3)).toEqual([["1 one", "3 three"], ["2 null"], []]);
+  },
+);
+
 test("an item that waits for a download is not written again to an export before it", async () => {
   const pipeline = [{ export: "early.jsonl" }, { images: { store: "images" } }, { export: "late.jsonl" }];
   const { site, shop } = await listing({ pipeline }, { once: true });

@@ -33,16 +33,17 @@ export class SqliteTable {
   private readonly run: number;
   /** Whether an earlier transaction of this run added rows. */
   private readonly hasWritten: boolean;
-  private insert: StatementSyncInstance;
+  /** Absent until the key has its index, which rows that are to be removed may be in the way of. */
+  private insert: StatementSyncInstance | undefined;
 
   constructor(database: DatabaseSyncInstance, settings: TableSettings, writer: Writer) {
     this.database = database;
     this.key = settings.key;
     this.name = settings.table ?? settings.crawl;
     this.columns = new Map(settings.columns);
-    this.insert = this.shape();
     this.run = this.register(writer);
     this.hasWritten = this.sql("SELECT 1 FROM runcrawl_written WHERE run = ?").get(this.run) !== undefined;
+    if (!this.hasWritten) this.insert = this.shape();
   }
 
   /** Whether its owner has given it rules by which it may refuse a row. */
@@ -73,7 +74,7 @@ export class SqliteTable {
     const item = itemOf(row);
     const known = columns.size;
     for (const name in item) if (!columns.has(name)) columns.set(name, "any");
-    if (columns.size > known) this.insert = this.shape();
+    if (!this.insert || columns.size > known) this.insert = this.shape();
     const isMarked = !hasKey(item, this.key);
     if (
       isMarked &&
@@ -89,7 +90,7 @@ export class SqliteTable {
   private remove(row: OutboxRow): void {
     const unmark = this.sql("DELETE FROM runcrawl_written WHERE run = ? AND item = ? RETURNING row");
     const [mark] = unmark.all(this.run, row.mark) as { row: number | null }[];
-    if (!mark) return;
+    if (!mark || this.namesIn("pragma_table_info", this.name).length === 0) return;
     const [item, table] = [itemOf(row), quote(this.name)];
     const names = Object.keys(item);
     const same = [...names.map((name) => `${quote(name)} IS ?`), "TRUE"].join(" AND ");

@@ -20,6 +20,8 @@ export interface AckOptions {
   item?: LoggedItem;
   /** Which of its parent's parts it is, the same in every run. With none, it is not a part but the same thing. */
   label?: (() => string) | undefined;
+  /** What was written of its parent holds it too. */
+  isMember?: boolean | undefined;
   identity?: Identity | undefined;
   onDone?: ((fate: Fate) => void) | undefined;
 }
@@ -63,9 +65,9 @@ export class Ack {
   }
 
   /** Opens a part, for which this one then waits. */
-  part(label: string | undefined): Ack {
+  part(label: string | undefined, isMember?: boolean): Ack {
     return this.isTracked
-      ? new Ack(this.observer, { parents: [this], label: label === undefined ? undefined : () => label })
+      ? new Ack(this.observer, { parents: [this], isMember, label: label === undefined ? undefined : () => label })
       : this;
   }
 
@@ -95,7 +97,12 @@ export class Ack {
 
   /** Whether an earlier run delivered it, or else its part with this label. */
   wasDelivered(label = ""): boolean {
-    return this.isResumed && this.names().some(([{ delivered }, path]) => delivered?.has(path + label));
+    if (!this.isResumed) return false;
+    if (this.names().some(([{ delivered }, path]) => delivered?.has(path + label))) return true;
+    const { isMember, label: own } = this.options;
+    return (
+      label !== "" && (isMember || !own) && this.parents.length === 1 && this.parents[0]?.wasDelivered(label) === true
+    );
   }
 
   private settle(fate: Fate): void {

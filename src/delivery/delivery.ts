@@ -46,7 +46,7 @@ export class Delivery {
     return {
       ack,
       openItem: (index) =>
-        new Ack(observer, { parents: [ack], item: { id: `${id}.${index}` }, label: () => `/${names()[index]}` }),
+        new Ack(observer, { parents: [ack], item: { id: `${id}.${index}` }, label: () => `/${names()[index]?.[0]}` }),
     };
   }
 
@@ -80,7 +80,7 @@ export class Delivery {
   wait(ack: Ack): boolean {
     const keys = ack.keys().filter((key) => key !== this.unattributed().key);
     if (keys.length === 0 || keys.some((key) => this.state.waitsOf(key) >= MOST_WAITS)) return false;
-    for (const key of keys) this.state.noteWait(key);
+    this.state.noteWait(keys, ack.item.id);
     return true;
   }
 

@@ -29,6 +29,8 @@ export interface CrawlSpec {
   domains: string[] | undefined;
   order: Order;
   limits: Limits;
+  /** Each run gives only what earlier ones did not. */
+  isIncremental: boolean;
   /** Masks the crawl's secrets. */
   redact: (text: string) => string;
 }
@@ -224,7 +226,10 @@ export class Crawler {
   private advance(): void {
     const { progress, database, maxLead } = this.parts;
     if (this.phase !== "crawling") return;
-    if (this.frontier.pending === 0) return this.end();
+    if (this.frontier.pending === 0) {
+      if (this.spec.isIncremental) this.committer.logOverdue();
+      return this.end();
+    }
     if (progress.requested >= (this.spec.limits.pages ?? Infinity)) return this.end("pages");
     // The pipeline sees only what is committed, and must not be the one to wait.
     const { uncommitted } = this.log;

@@ -87,6 +87,18 @@ export class PageCommitter {
     this.page(lease, outcome, request.url, keys);
   }
 
+  /** At the crawl's end: gives what earlier runs held back another try, though the site may no longer list it. */
+  logOverdue(): void {
+    const { log, incremental, progress } = this.parts;
+    if (progress.hasOverdue) return;
+    progress.hasOverdue = true;
+    for (const { entry, visit } of incremental.overdue()) {
+      const { id: _, items, ...head } = entry;
+      const id = log.append({ ...head, isOverdue: true }, JSON.stringify(items), items.length);
+      if (head.once && visit) incremental.addPage(head.once.key, head.once.variant, id, visit);
+    }
+  }
+
   /** A limit has ended the crawl. Part of a merged item would pass for the whole, so it is left out. */
   noteUnmerged(): void {
     const count = this.chains.unmerged;

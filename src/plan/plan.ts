@@ -27,8 +27,6 @@ export interface Plan extends CrawlSpec {
   /** Some export goes to standard output. */
   prints: boolean;
   hasImages: boolean;
-  /** Each run gives only what earlier ones did not. */
-  isIncremental: boolean;
   expect: Expectations & { items: number; failed: string };
   /** Changes with `start` and `pages`: a run cannot simply be resumed across that. */
   fingerprint: string;

@@ -74,7 +74,7 @@ export function refusedWhilePublishing({ expect }: Plan, { items, stages, pages 
   return [
     {
       message: `expect.failed: a database refused ${formatCount(refused)} of ${formatCount(all, "item")}, and the rest is published. Most often: ${commonest(items.refused)?.cause}.`,
-      fix: "Mend the database's rules or the pipeline, and then use runcrawl replay.",
+      fix: commonest(items.refused)?.fix,
     },
   ];
 }

@@ -16,24 +16,25 @@ import { countFills, type Fills, ItemCounts } from "./item-counts.ts";
 /** The pipeline's end is a destination too: the library's loop. */
 const END = "@";
 
-/** A placeholder is passed over until the log ends, or until `most` have gathered, so that whole items come before it. */
-async function* placeholdersLast(crawler: Crawler, most: number): AsyncIterable<Entry[]> {
+/** Placeholders and earlier runs' items are passed over until the log ends or `most` have gathered, so that better ones come first. */
+async function* bestFirst(crawler: Crawler, most: number): AsyncIterable<Entry[]> {
   const waiting: number[] = [];
+  const waits = ({ isPlaceholder, isOverdue }: Entry): boolean => isPlaceholder === true || isOverdue === true;
   for await (const entries of crawler.log.read()) {
-    for (const { id, isPlaceholder } of entries) {
-      if (!isPlaceholder) continue;
+    for (const { id, items } of entries.filter(waits)) {
       waiting.push(id);
-      crawler.pulled(1);
+      crawler.pulled(items.length);
     }
-    yield entries.filter(({ isPlaceholder }) => !isPlaceholder);
+    yield entries.filter((entry) => !waits(entry));
     if (waiting.length >= most) yield* release();
   }
   yield* release();
 
   function* release(): Iterable<Entry[]> {
     for (const id of waiting.splice(0)) {
-      crawler.pulled(-1);
-      yield [crawler.log.entry(id)];
+      const entry = crawler.log.entry(id);
+      crawler.pulled(-entry.items.length);
+      yield [entry];
     }
   }
 }
@@ -84,10 +85,10 @@ export class Pipeline {
   private async *rowsOf(crawler: Crawler): AsyncIterable<Row> {
     const { signal, delivery } = this.context;
     const prefersWhole = this.planned.some(({ traits }) => traits.keepsFirstItem);
-    for await (const entries of prefersWhole ? placeholdersLast(crawler, this.limit) : crawler.log.read()) {
+    for await (const entries of prefersWhole ? bestFirst(crawler, this.limit) : crawler.log.read()) {
       for (const entry of entries) {
         if (this.isCut) return;
-        const { facts, items, isPlaceholder, isIncomplete } = entry;
+        const { facts, items, isPlaceholder, isIncomplete, isOverdue } = entry;
         const fills = entryOf(this.counts.found, facts.page, (): Fills => new Map());
         const opened = delivery.openEntry(entry);
         for (const [index, item] of items.entries()) {
@@ -96,7 +97,16 @@ export class Pipeline {
           countFills(fills, item);
           crawler.pulled(1);
           const ack = opened.openItem(index);
-          const row = { item, facts, ack, path: "", isPlaceholder, isIncomplete: isPlaceholder && isIncomplete };
+          const row = {
+            item,
+            facts,
+            ack,
+            path: "",
+            part: "",
+            isOverdue,
+            isPlaceholder,
+            isIncomplete: isPlaceholder && isIncomplete,
+          };
           if (this.isNew(row)) yield row;
         }
         opened.ack.close(isIncomplete && !isPlaceholder ? "held" : "dropped");
@@ -136,13 +146,13 @@ export class Pipeline {
         // If `when` fails on the row, the export says so.
         const counts = !row.ack.wasDelivered(label) && (await Promise.resolve(applies(row)).catch(() => false));
         if (counts && count === limit) return;
-        if (counts && ++count === limit) cut();
         yield row;
+        if (counts && (row.isWritten || !row.isRefused) && ++count === limit) cut();
       }
     };
   }
 
-  private contextFor({ name, when, from }: PlannedStage, index: number): StageContext {
+  private contextFor({ name, when, from, destination, traits }: PlannedStage, index: number): StageContext {
     const figures: StageFigures = { name, dropped: {}, errors: 0, added: 0, notes: {} };
     this.figures.push(figures);
     const remove = (row: Row, reason: string, fate: Fate): undefined => {
@@ -169,11 +179,18 @@ export class Pipeline {
       reject: (row, reason) => remove(row, reason, "held"),
       applies(row) {
         if (from?.has(row.facts.page) === false) return false;
+        if (row.isOverdue && !row.ack.isTracked && (destination || traits.runsUserCode)) return false;
         const value = when ? when(row.item, row.facts) : true;
         return value instanceof Promise ? value.then(holds) : holds(value);
       },
-      partOf: (row, item, number, label) => {
-        const part = { ...row, item, path: `${row.path}.${number}`, ack: row.ack.part(label) };
+      partOf: (row, item, { by, number, label, isMember }) => {
+        const part: Row = {
+          ...row,
+          item,
+          path: `${row.path}.${number}`,
+          part: number === 0 ? row.part : `${row.part} ${by} ${number}`,
+          ack: row.ack.part(label, isMember),
+        };
         return this.isNew(part) ? part : undefined;
       },
       absorb: (count, kept) => {

@@ -3,11 +3,14 @@ import type { Plan } from "../plan/plan.ts";
 import { filePublisher, isOutdated, removeBatch } from "../stages/export/file-publisher.ts";
 import type { Publisher } from "../stages/export/sink.ts";
 import type { PublishContext } from "../stages/stage.ts";
-import { type Outputs, targetOf } from "../state/ledger.ts";
+import type { PublicationKind } from "../state/incremental-state.ts";
+import { type Outputs, placeOf } from "../state/ledger.ts";
 import { forgetQueuedPages, type RunRecord, stateRecord } from "../state/run-state.ts";
 import { tally } from "../values/tally.ts";
 import { FAILURES_LISTED } from "./item-counts.ts";
 import type { Report } from "./report.ts";
+
+const REFUSAL_FIX = "To write them, mend the cause and use runcrawl replay before the next run.";
 
 export class Publication {
   private readonly plan: Plan;
@@ -26,17 +29,21 @@ export class Publication {
   }
 
   /** From this commit on the run counts as published, and a later process completes what this one does not. */
-  note(outputs: Outputs, report: Report, makePermanent: (replaces: boolean) => void): void {
+  note(outputs: Outputs, report: Report, makePermanent: (publication: PublicationKind) => void): void {
     const { record, context } = this;
     const destinations = this.plan.pipeline.flatMap(({ destination }) => destination ?? []);
     const rewritten = destinations.filter(({ isPrinted }) => !isPrinted).map(({ name }) => name);
-    makePermanent(record.destinations.length > 0 && record.destinations.every((name) => rewritten.includes(name)));
+    // A replay to some other place takes nothing back.
+    const isFirst = record.isPublished !== true;
+    makePermanent(
+      isFirst ? "first" : record.destinations.some((name) => rewritten.includes(name)) ? "replaces" : "adds",
+    );
     record.destinations = [...new Set([...record.destinations, ...destinations.map(({ name }) => name)])];
     // Batches that an earlier, longer publication left would repeat its items.
     const series = new Set(outputs.files.flatMap((file) => file.series?.name ?? []));
-    const targets = new Set(outputs.files.map(targetOf));
+    const targets = new Set(outputs.files.map(placeOf));
     record.earlierFiles = [...record.earlierFiles.filter((file) => !file.series?.appends), ...record.files].filter(
-      (file) => file.series && series.has(file.series.name) && !targets.has(targetOf(file)),
+      (file) => file.series && series.has(file.series.name) && !targets.has(placeOf(file)),
     );
     const { nextBatch } = stateRecord(context.database);
     for (const { series: batch, items } of outputs.files)
@@ -68,14 +75,14 @@ export class Publication {
       const report = record.report as Report;
       for (const { url, reason } of (await this.publisherOf(name)?.commit()) ?? []) {
         const failure = { url: this.plan.redact(url), cause: this.plan.redact(reason) };
-        tally(report.items.refused, failure.cause, failure.url);
+        tally(report.items.refused, failure.cause, failure.url, REFUSAL_FIX);
         if (report.failedItems.length < FAILURES_LISTED) report.failedItems.push(failure);
       }
     }
     for (const file of files) await filePublisher(file).commit();
     for (const file of record.earlierFiles) await removeBatch(file);
-    const replaced = new Set([...files, ...record.earlierFiles].map(targetOf));
-    record.files = [...record.files.filter((file) => !replaced.has(targetOf(file))), ...files];
+    const replaced = new Set([...files, ...record.earlierFiles].map(placeOf));
+    record.files = [...record.files.filter((file) => !replaced.has(placeOf(file))), ...files];
     Object.assign(record, { earlierFiles: [], pending: { tables: [], files: [] } });
   }
 

@@ -179,7 +179,9 @@ export class Run {
       const publication = this.publicationOf(database, record);
       await publication.prepare(attempt.ledger.written);
       attempt.mediaIndex.prune();
-      publication.note(attempt.ledger.written, report, (replaces) => attempt.incremental.makePermanent(replaces));
+      publication.note(attempt.ledger.written, report, (kind) =>
+        attempt.incremental.makePermanent(kind, progress.hasOverdue),
+      );
       await publication.commit();
     }
     await attempt.announceEnd(!isTrial);

@@ -95,7 +95,7 @@ export const exportStage = defineStage(
           if (!columns.has(name))
             tally(figures.notes, `${name} is not a column: name it in the adds of the stage that sets it`);
         row.isWritten = true;
-        return batches.add({ item, url, ack, path: row.path })?.then(() => row) ?? row;
+        return batches.add({ item, url, ack, path: row.path, part: row.part })?.then(() => row) ?? row;
       });
       return async function* (rows) {
         try {

@@ -25,6 +25,10 @@ export interface Row {
   ack: Ack;
   /** The steps by which it was made from its logged item, such as `.2` for a third member. */
   path: string;
+  /** The same, without the steps to a first or only part, so that a stage which only passes it on leaves no trace. */
+  part: string;
+  /** It is from an earlier run, and only for the stages after `once` or `remember` has known it again. */
+  isOverdue?: boolean | undefined;
   /** It holds only carried fields, for want of its page. */
   isPlaceholder?: boolean | undefined;
   /** It lacks its page or a download, which another try may get. */
@@ -32,6 +36,16 @@ export interface Row {
   /** What the exports so far did with it. */
   isWritten?: boolean;
   isRefused?: boolean;
+}
+
+export interface Step {
+  /** What splits the row, and which of its parts this is. */
+  by: string;
+  number: number;
+  /** Later runs know the part by this or, with none, as the row itself. */
+  label: string | undefined;
+  /** A destination that has the row has this part too. */
+  isMember?: boolean;
 }
 
 export type Stage = (rows: AsyncIterable<Row>) => AsyncIterable<Row>;
@@ -91,9 +105,8 @@ export interface StageContext extends RunContext {
   countFailure(url: string, cause: string): void;
   /**
    * One of the rows that take a row's place, unless an earlier run delivered it. The stage then closes the row's ack.
-   * Later runs know it by `label` or, with none, as the row itself.
    */
-  partOf(row: Row, item: Item, number: number, label: string | undefined): Row | undefined;
+  partOf(row: Row, item: Item, step: Step): Row | undefined;
   /** Accounts for rows that the stage took and let go of without a word. */
   absorb(count: number, kept: number): void;
 }

@@ -1,3 +1,4 @@
+import { namesOf } from "../delivery/row-names.ts";
 import { checkField } from "../values/names.ts";
 import * as o from "../schema/options.ts";
 import { isEmpty, isTable, type Item, toList, type Value } from "../values/value.ts";
@@ -30,9 +31,11 @@ export const unwind = defineStage(schema, (field, planning) => {
       const filled = toList(row.item[field]).filter((member) => !isEmpty(member));
       const list = filled.length > 0 ? filled : [null];
       context.figures.added += list.length - 1;
-      const parts = list.flatMap(
-        (member, index) => context.partOf(row, itemFor(row.item, member), index, `.${field}.${index}`) ?? [],
-      );
+      const labels = row.ack.isTracked ? namesOf(list.map((member) => JSON.stringify(member))) : [];
+      const parts = list.flatMap((member, number) => {
+        const step = { by: field, number, label: `.${labels[number]}`, isMember: true };
+        return context.partOf(row, itemFor(row.item, member), step) ?? [];
+      });
       row.ack.close();
       return parts;
     });

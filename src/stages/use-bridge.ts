@@ -73,7 +73,8 @@ export class Bridge {
           .then(() => this.context.applies(row))
           .catch((error: unknown) => this.context.dropFailed(row, error));
         if (applies === false && !(await this.offer(row))) return;
-        if (applies) yield this.lineage.take(row);
+        const item = applies && this.lineage.take(row);
+        if (item) yield item;
       }
     } catch (error) {
       this.upstreamError = { error };

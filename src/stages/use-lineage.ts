@@ -34,7 +34,9 @@ export class Lineage {
     this.context = context;
   }
 
-  take(row: Row): Item {
+  /** Gives nothing if the module has exported the row in an earlier run. */
+  take(row: Row): Item | undefined {
+    if (row.ack.wasDelivered(`@${this.module}`)) return this.context.drop(row, "given by an earlier run");
     for (const ack of this.passedOn.splice(0)) if (this.open.delete(ack)) ack.close();
     // An earlier export may not have written its copy yet, whose inner values are shared.
     const item: Tagged = row.isWritten ? structuredClone(row.item) : row.item;
@@ -62,7 +64,7 @@ export class Lineage {
 
   /** Gives nothing if an earlier run delivered it. */
   rowFor(item: Item): Row | undefined {
-    const { context, since } = this;
+    const { context, since, module: by } = this;
     const known = this.inputOf(item);
     const source = known ?? (this.last ??= { row: this.rowFromNothing(item), outputs: 0 });
     // The copy is plain data, whatever the module put in it or does to its own later.
@@ -77,19 +79,14 @@ export class Lineage {
     }
     if (known || !this.group) {
       if (source.row.ack.isTracked) this.passedOn.push(source.row.ack);
-      return context.partOf(
-        source.row,
-        JSON.parse(json) as Item,
+      return context.partOf(source.row, JSON.parse(json) as Item, {
+        by,
         number,
-        number === 0 ? undefined : `+${this.module}.${number}`,
-      );
+        label: number === 0 ? undefined : `+${by}.${number}`,
+      });
     }
-    return context.partOf(
-      { ...source.row, ack: this.group },
-      JSON.parse(json) as Item,
-      number,
-      this.group.isTracked ? this.nameOf(json) : undefined,
-    );
+    const label = this.group.isTracked ? this.nameOf(json) : undefined;
+    return context.partOf({ ...source.row, ack: this.group }, JSON.parse(json) as Item, { by, number, label });
   }
 
   /** The module has returned, so what it has not passed on, it never will. */
@@ -101,7 +98,10 @@ export class Lineage {
     if (given < taken)
       context.absorb(taken - given, isExporter ? taken : Math.min(Math.max(written, 0), taken - given));
     this.group?.close();
-    for (const ack of this.open) ack.close(isExporter ? "delivered" : "dropped");
+    for (const ack of this.open) {
+      if (isExporter) ack.part(`@${this.module}`).close("delivered");
+      ack.close();
+    }
   }
 
   private inputOf(item: Tagged): Input | undefined {
@@ -117,6 +117,6 @@ export class Lineage {
   private rowFromNothing(item: Item): Row {
     const { run, delivery } = this.context;
     const facts = { url: "", page: "", pageNumber: 1, depth: 0, status: 0, fetchedAt: run.startedAt, crawl: run.crawl };
-    return { item, facts, ack: delivery.join([]), path: "" };
+    return { item, facts, ack: delivery.join([]), path: "", part: "" };
   }
 }

@@ -1,12 +1,16 @@
 // What earlier runs delivered, and what this one has. An attempt's notes become permanent only when it is published.
 import type { Link } from "../extract/links.ts";
 import type { Database } from "./database.ts";
+import type { Entry } from "./item-log.ts";
 
 /** The links of a page that will not be fetched again. */
 export interface Visit {
   links: Link[];
   next?: Link | undefined;
 }
+
+/** Whether an attempt is the run's first to be published, takes the place of an earlier one, or only adds to it. */
+export type PublicationKind = "first" | "replaces" | "adds";
 
 /** Every question leaves out this run's own notes, so that `retry` and `replay` see what the run first saw. */
 export class IncrementalState {
@@ -80,24 +84,50 @@ export class IncrementalState {
     return this.sql.waits.get(key, this.run)?.[0] ?? 0;
   }
 
-  noteWait(key: string): void {
-    this.sql.note.run("wait", key, null);
+  /** `item` is kept too, since the site may not list it again. */
+  noteWait(keys: string[], item: string): void {
+    const [entry = "", index = "0"] = item.split(".");
+    for (const key of keys) this.sql.note.run("wait", key, null);
+    this.sql.note.run("item", entry, index);
   }
 
-  rowNames(key: string, variant = ""): string[] | undefined {
+  /** The entries that earlier runs left waiting, but for those of `once` pages that this run has come to by itself. */
+  *overdue(): Generator<{ entry: Entry; visit: Visit | undefined }> {
+    const next = this.database.prepare<[number, number, string, string | null]>(
+      `SELECT rowid, is_placeholder, json, visit FROM waiting_items
+       WHERE rowid > ? AND run != ? AND coalesce(json ->> '$.once.key', '') NOT IN seen LIMIT 1`,
+    );
+    for (let row = next.get(0, this.run); row; row = next.get(row[0], this.run))
+      yield {
+        entry: { ...(JSON.parse(row[2]) as Entry), isPlaceholder: row[1] === 1 },
+        visit: row[3] === null ? undefined : (JSON.parse(row[3]) as Visit),
+      };
+  }
+
+  rowNames(key: string, variant = ""): [string, ...string[]][] | undefined {
     const [json] = this.sql.rowNames.get(key, variant) ?? [];
-    return json === undefined ? undefined : (JSON.parse(json) as string[]);
+    return json === undefined ? undefined : (JSON.parse(json) as [string, ...string[]][]);
   }
 
-  saveRowNames(key: string, variant = "", names: string[]): void {
+  saveRowNames(key: string, variant = "", names: string[][]): void {
     this.sql.addRowNames.run(key, variant, JSON.stringify(names));
   }
 
-  /** `replaces`: this attempt takes the place of all that the run published before. */
-  makePermanent(replaces: boolean): void {
+  /** `hasOverdue`: the items that earlier runs left waiting are in this run's log. */
+  makePermanent(kind: PublicationKind, hasOverdue = false): void {
     const run = (sql: string): number => this.database.prepare(sql).run(this.run);
-    for (const table of replaces ? ["visited", "remembered", "delivered_parts", "waits"] : [])
-      run(`DELETE FROM ${table} WHERE run = ?`);
+    const outdated = {
+      first: ["delivered_parts"],
+      replaces: ["delivered_parts", "visited", "remembered", "waits"],
+      adds: [],
+    };
+    run(`DELETE FROM waiting_items WHERE run = ? OR ${hasOverdue}`);
+    // A `once` page's rows are known by each other, so all of them are kept.
+    run(`INSERT INTO waiting_items SELECT DISTINCT ?, log.id, is_placeholder,
+        iif(json -> 'once' IS NULL, json_set(json, '$.items', json_array(json -> ('$.items[' || path || ']'))), json),
+        (SELECT json FROM once_pages WHERE once_pages.key = log.json ->> '$.once.key')
+      FROM temp.notes JOIN log ON log.id = notes.key WHERE kind = 'item'`);
+    for (const table of outdated[kind]) run(`DELETE FROM ${table} WHERE run = ?`);
     run("INSERT OR IGNORE INTO remembered SELECT key, ? FROM temp.notes WHERE kind = 'key'");
     run("INSERT OR IGNORE INTO delivered_parts SELECT key, path, ? FROM temp.notes WHERE kind = 'part'");
     run("INSERT OR IGNORE INTO waits SELECT key, ? FROM temp.notes WHERE kind = 'wait'");

@@ -12,6 +12,8 @@ export interface EntryHead {
   isPlaceholder?: boolean | undefined;
   /** Another try may get what it lacks: a placeholder's page, or rows that could not be read. */
   isIncomplete?: boolean | undefined;
+  /** An earlier run held it back, and this one may not find it. */
+  isOverdue?: boolean | undefined;
   /** How later runs know its page, if that is to be read only once. */
   once?: { key: string; variant?: string | undefined } | undefined;
 }

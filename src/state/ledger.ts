@@ -1,4 +1,5 @@
 // What a run has written and where, from the partial names to the real ones.
+import { resolve } from "node:path";
 
 /** Enough to tell whether a file has changed. */
 export interface Stamp {
@@ -49,4 +50,9 @@ export interface Ledger {
 
 export function targetOf({ folder, name }: Pick<OutputFile, "folder" | "name">): string {
   return folder === "." ? name : `${folder.replace(/\/$/, "")}/${name}`;
+}
+
+/** The same, however its path is spelt. */
+export function placeOf(file: Pick<OutputFile, "folder" | "name">): string {
+  return resolve(targetOf(file));
 }

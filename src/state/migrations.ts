@@ -56,6 +56,7 @@ const toFormat2: Migration = (folder) => `
 
   CREATE TABLE delivered_parts (key TEXT, path TEXT, run TEXT NOT NULL, PRIMARY KEY (key, path)) WITHOUT ROWID;
   CREATE TABLE waits (key TEXT, run TEXT, PRIMARY KEY (key, run)) WITHOUT ROWID;
+  CREATE TABLE waiting_items (run TEXT NOT NULL, entry INTEGER NOT NULL, is_placeholder INTEGER NOT NULL, json TEXT NOT NULL, visit TEXT);
   CREATE TABLE row_names (key TEXT, variant TEXT, json TEXT NOT NULL, PRIMARY KEY (key, variant));`;
 
 /** A state's format is the number of these that it has been through. */

@@ -3,7 +3,7 @@ import { boundedRead } from "./bounded-read.ts";
 import type { Database } from "./database.ts";
 
 export interface OutboxRow {
-  /** The logged item that it was made from, and its number among that item's rows. */
+  /** The logged item that it was made from, and which part of that it is. */
   id: string;
   /** Names this version of it. */
   mark: string;

@@ -15,6 +15,8 @@ export interface Progress {
   /** The last id given to a request or a log entry. */
   lastId: number;
   seeded: boolean;
+  /** What earlier runs held back has been logged. */
+  hasOverdue?: boolean;
   starts: number;
   /** Domains that the start URLs redirected to. */
   adopted: string[];

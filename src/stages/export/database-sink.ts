@@ -43,19 +43,21 @@ async function patiently<T>(
   }
 }
 
-/** A row's id is its logged item and its number among that item's rows, whatever stages lie between. */
+/** A row's id is its logged item and the part of that which it is, whatever other stages lie between. */
 function rowMaker(outbox: Outbox, isFromFormat1: boolean): (outgoing: Outgoing) => OutboxRow {
-  const counts = new WeakMap<LoggedItem, number>();
-  return ({ item, url, ack, path }) => {
+  const ids = new WeakMap<LoggedItem, Set<string>>();
+  return ({ item, url, ack, path, part }) => {
     const json = JSON.stringify(item);
     if (isFromFormat1) {
       const provisional = `${ack.item.id}${path} ${digest(json)}`;
       const id = outbox.versionsOf(provisional).length > 0 ? provisional : ack.item.id + path;
       return { id, mark: id, url, json };
     }
-    const number = counts.get(ack.item) ?? 0;
-    if (path !== "") counts.set(ack.item, number + 1);
-    const id = number === 0 ? ack.item.id : `${ack.item.id}+${number}`;
+    let id = ack.item.id + part;
+    // One module used twice can make two rows by steps that read alike.
+    const made = path === "" ? undefined : (ids.get(ack.item) ?? new Set<string>());
+    if (made?.has(id)) id += path;
+    if (made) ids.set(ack.item, made.add(id));
     return { id, mark: `${id} ${digest(json).slice(0, 10)}`, url, json };
   };
 }

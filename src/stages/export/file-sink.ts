@@ -7,7 +7,7 @@ import { finished, pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { encodeText, openingOf } from "../../formats/encoding.ts";
 import type { Continuation, Emit, Format, Layout, Writer } from "../../formats/format.ts";
-import { type OutputFile, targetOf } from "../../state/ledger.ts";
+import { type Base, type OutputFile, placeOf } from "../../state/ledger.ts";
 import { lock } from "../../stores/lock.ts";
 import { openStore, schemeOf } from "../../stores/open.ts";
 import { sameStamp } from "../../stores/store.ts";
@@ -79,7 +79,7 @@ async function openFile(
   // One check does for all the batches of a folder.
   if (context.ledger.written.files.at(-1)?.folder !== file.folder) await store.check();
   file.stamp = await store.stat(file.name);
-  const earlier = context.ledger.published.find((other) => targetOf(other) === targetOf(file));
+  const earlier = context.ledger.published.find((other) => placeOf(other) === placeOf(file));
   if (earlier && plan.append && !sameStamp(earlier.stamp, file.stamp)) {
     throw new Problem(
       `${target} has changed since this run appended to it, so the run's items cannot be written again without repeating or losing some.`,
@@ -98,19 +98,23 @@ async function openFile(
   context.defer(() => Promise.resolve(disk.destroy()));
   const emit = emitTo(input, plan);
   if (file.appends && file.stamp?.size && (!earlier || earlier.base)) {
-    const existing = unpacked(store.read(file.name), isPacked);
-    file.base = await (
-      earlier?.base ? copyBase(existing, emit, earlier.base) : copyOpen(existing, emit, plan.format, plan.layout)
-    ).catch(async (error: unknown) => {
-      disk.destroy();
-      await closed.catch(() => rm(file.partial, { force: true }));
-      throw error instanceof Problem
-        ? new Problem(
-            `Cannot append to ${target}: ${error.message}.`,
-            error.fix ?? "Mend it, move it away, or replace it with append: false or -O.",
-          )
-        : cannot(`append to ${target}`, error);
-    });
+    const existing = (): AsyncIterable<Buffer> => unpacked(store.read(file.name), isPacked);
+    const { format, layout } = plan;
+    // The columns or the encoding may have changed since the run was first published.
+    const copyAgain = (base: Base): Promise<Base> =>
+      copyOpen(existing(), () => Promise.resolve(), format, layout).then(() => copyBase(existing(), emit, base));
+    file.base = await (earlier?.base ? copyAgain(earlier.base) : copyOpen(existing(), emit, format, layout)).catch(
+      async (error: unknown) => {
+        disk.destroy();
+        await closed.catch(() => rm(file.partial, { force: true }));
+        throw error instanceof Problem
+          ? new Problem(
+              `Cannot append to ${target}: ${error.message}.`,
+              error.fix ?? "Mend it, move it away, or replace it with append: false or -O.",
+            )
+          : cannot(`append to ${target}`, error);
+      },
+    );
   }
   const writer = await openWriter(emit, plan, file.base);
   context.ledger.written.files.push(file);

@@ -7,8 +7,9 @@ export interface Outgoing {
   url: string;
   /** It is closed once the batch is written. */
   ack: Ack;
-  /** The steps by which the pipeline made it from its logged item. */
+  /** As on its row. */
   path: string;
+  part: string;
 }
 
 export interface Refused {
