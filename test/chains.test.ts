@@ -1,6 +1,6 @@
 // Where a chain of next pages must go on, and where it must end.
 import { expect, test } from "vitest";
-import { counts, project } from "./support/command.ts";
+import { project } from "./support/command.ts";
 import { ids, links, range, redirect, serve } from "./support/site.ts";
 
 const product = { fields: { id: "h1" } };
@@ -12,6 +12,7 @@ const rows = (page) =>
 const listed = (site, start = "/list") =>
   project({
     start: site.url + start,
+    http: { retries: 0 },
     pages: { list: { each: "li", fields: { id: "::text" }, paginate: { param: "page" } } },
   });
 
@@ -49,14 +50,14 @@ test.for([
 });
 
 test.for([
-  ["<h1>Please verify that you are human</h1>", "the site shows a captcha or a block page"],
-  ["<title>Log in</title><form><input type=password></form>", "the site asks for a login"],
-  ["<p>Members only<input type=password>", "the site asks for a login"],
-  ["<div class=g-recaptcha></div>", "the site shows a captcha or a block page"],
+  ["<h1>Bitte bestätigen Sie</h1>", 'it reads "Bitte bestätigen Sie"'],
+  ["<p>Members only<input type=password>", "it has a password field"],
+  ["<p>画像を選んでください<form method=post action=/verify></form>", "it has a form for /verify"],
+  ["<div class=g-recaptcha></div>", "it has an empty element"],
 ])("a wall in mid-chain fails the run: %s", async ([wall, cause]) => {
   const site = await serve({ "/list": ({ query: { page = 1 } }) => (page < 3 ? rows(page) : wall) });
   const { code, stats } = await listed(site).run();
-  expect([code, counts(stats.pages.failed)]).toEqual([1, { [cause]: 1 }]);
+  expect([code, Object.keys(stats.pages.failed)]).toEqual([1, [expect.stringContaining(cause)]]);
 });
 
 test.for([

@@ -70,7 +70,7 @@ function crawlFor(site, mode, { unwinds, module, edition, limit, fails }, server
     http: { retries: 0, robots: false },
     pages: { list: { follow }, product: { once: mode === "once", fields } },
     limits: { items: limit },
-    expect: { failed: "100%", items: fails ? 1000 : 0 },
+    expect: { failed: "100%", ofLastRun: "0%", items: fails ? 1000 : 0 },
     pipeline: [
       mode === "remember" && { dedupe: { key: "id", remember: true } },
       { validate: { required: "price" }, when: "title != null" },
@@ -160,11 +160,13 @@ async function play(history, number, servers, kills) {
     for (const [index, state] of step.changes) {
       // Most changes strike what is new, which no run has delivered yet.
       const product = site.products.at(-1 - (index % Math.min(site.products.length, 5)));
+      // A placeholder is no part of a row that has been given in part.
+      if (state === "down" && model.unfinished.includes(product.id)) continue;
       Object.assign(product, { page: state === "no file" ? "ok" : state, hasFile: state !== "no file" });
     }
     // A queue keeps a row that a failed run pushed, so a placeholder is taken back only for a whole item.
     if (reopens) for (const product of site.products) if (product.page === "invalid") product.page = "ok";
-    if (step.edit) Object.assign(pipeline, step.edit, model.hasUnfinishedRows && { unwinds: pipeline.unwinds });
+    if (step.edit) Object.assign(pipeline, step.edit, model.unfinished.length > 0 && { unwinds: pipeline.unwinds });
     const [limit, fails] = [step.command === "limited" ? step.limit : undefined, step.command === "failing"];
     const exports = Object.values(servers).map(({ url }) => ({ to: url, table }));
     shop.write("shop.yaml", crawlFor(site, mode, { ...pipeline, edition, limit, fails }, exports));

@@ -7,7 +7,7 @@ import { paint, widthOf } from "./terminal.ts";
 const WIDEST_LINE = 160;
 
 function asText(one: Diagnostic): string {
-  const lines = [`${paint("bold", locationOf(one))}: ${one.message}`];
+  const lines = [`${paint("bold", locationOf(one))}: ${one.isWarning ? "warning: " : ""}${one.message}`];
   if (one.line > 0 && one.text !== "") {
     const from = one.column > WIDEST_LINE ? one.column - 40 : 0;
     const text = one.text.replaceAll("\t", " ").slice(from, from + WIDEST_LINE + 40);
@@ -32,13 +32,13 @@ function messageWithFix({ message, fix }: Diagnostic): string {
 function asGithub(one: Diagnostic): string {
   const escape = (text: string, special: RegExp): string => text.replaceAll(special, encodeURIComponent);
   const place = one.line > 0 ? `,line=${one.line},col=${one.column},endColumn=${one.column + one.length}` : "";
-  return `::error file=${escape(one.file, /[%\r\n:,]/g)}${place}::${escape(messageWithFix(one), /[%\r\n]/g)}`;
+  return `::${one.isWarning ? "warning" : "error"} file=${escape(one.file, /[%\r\n:,]/g)}${place}::${escape(messageWithFix(one), /[%\r\n]/g)}`;
 }
 
 function asSarif(all: Diagnostic[]): object {
   const results = all.map((one) => ({
     ruleId: "crawl-file",
-    level: "error",
+    level: one.isWarning ? "warning" : "error",
     message: { text: messageWithFix(one) },
     locations: [
       {

@@ -11,6 +11,8 @@ const [ITEMS_SHOWN, LINKS_SHOWN] = [3, 5];
 
 export interface Tried extends Fetched {
   type: string;
+  /** `paginate.until` holds. */
+  isLast?: boolean;
 }
 
 function andMore(count: number): string[] {
@@ -75,7 +77,7 @@ function linkLines(
   ];
 }
 
-export function describePage({ type, outcome, request }: Tried, plan: Plan): string {
+export function describePage({ type, outcome, request, isLast }: Tried, plan: Plan): string {
   const head = `${paint("bold", type)}  ${request.url}`;
   if (outcome.kind === "failure")
     return `${head}\n${paint("red", `It failed: ${oneLine(outcome.cause)}`)}${outcome.fix ? `\n  ${paint("green", oneLine(outcome.fix))}` : ""}`;
@@ -95,6 +97,7 @@ export function describePage({ type, outcome, request }: Tried, plan: Plan): str
     `${head}  ${paint("dim", `${outcome.status}, ${formatSize(outcome.size ?? 0)}`)}`,
     ...itemLines(type, outcome, plan, hintFor),
     ...linkLines(type, outcome, plan, hintFor),
+    ...(isLast ? [paint("yellow", "  until holds, so the chain ends at this page.")] : []),
     ...(notes.size > 0
       ? [
           "",

@@ -52,6 +52,7 @@ export function buildProgram(onExit: (code: number) => void): Command {
         outputs.push({ to, append: false }),
       )
       .option("--threads <n>", "the most threads that read pages (default: the cores, up to 8)", count)
+      .option("--accept", "publish although the run falls short of the last good one, and make it the new measure")
       .option("--cache", "keep replies, and use them for a day")
       .option("--offline", "use only kept replies")
       .addOption(
@@ -84,7 +85,7 @@ export function buildProgram(onExit: (code: number) => void): Command {
   )
     .option("--limit <n>", "a trial of n items: files stay partial and nothing is remembered", count)
     .addOption(new Option("--fresh", "start over, even if the last run was cut off").conflicts("resume"))
-    .option("--resume", "resume although start or pages has changed");
+    .option("--resume", "resume although start or pages has changed, or the run has lain long");
 
   withVariables(
     add("validate [paths...]", "check crawl files, with no request and no write", [

@@ -134,12 +134,22 @@ export function headline({ crawl, outcome, elapsed, limit, isTrial }: Report): s
     : `${crawl} finished in ${time}${limit ? `, at limits.${limit}` : ""}`;
 }
 
+/** Puts the user's own file and options into a command that a message suggests. */
+function withCommand(text: string, retry: string): string {
+  const words = retry.replace(/^runcrawl retry /, "");
+  return text.replace(
+    /runcrawl (replay|try) FILE/,
+    (_, verb: string) =>
+      `runcrawl ${verb} ${verb === "try" ? words.replaceAll(/ (-[oO]|--state) ('[^']*'|\S+)/g, "") : words}`,
+  );
+}
+
 /** What went wrong and how to go on. `retry` is the command that fetches what failed. */
 export function verdict(report: Report, retry: string): string[] {
   const { outcome, files, isTrial } = report;
   const lines = report.reasons.flatMap(({ message, fix }) => [
     paint("red", oneLine(message)),
-    ...(fix ? [`  ${paint("green", fix)}`] : []),
+    ...(fix ? [`  ${paint("green", withCommand(fix, retry))}`] : []),
   ]);
   const partials = files.filter((file) => !file.isPublished).map((file) => file.path);
   const where = partials.length > 0 ? ` The items so far are in ${excerpt(partials.join(", "), 200)}.` : "";
@@ -166,5 +176,10 @@ export function summary(report: Report, retry: string): string {
   );
   const style = report.outcome === "finished" ? "green" : report.outcome === "failed" ? "red" : "yellow";
   const closing = verdict(report, retry);
-  return [paint(style, headline(report)), "", ...body, ...(closing.length > 0 ? ["", ...closing] : [])].join("\n");
+  return [
+    paint(style, headline(report)),
+    "",
+    ...body.map((line) => withCommand(line, retry)),
+    ...(closing.length > 0 ? ["", ...closing] : []),
+  ].join("\n");
 }

@@ -7,7 +7,10 @@ import { Cookies } from "../state/cookies.ts";
 import type { Database } from "../state/database.ts";
 import type { FetchRequest } from "./task-builder.ts";
 import { type Fetched, Fetcher, type FetcherParts } from "./fetcher.ts";
-import { Frontier, type Lease, type PageRequest } from "../state/frontier.ts";
+import { Frontier, fullKey, type Lease, type PageRequest } from "../state/frontier.ts";
+import { ChainStore } from "../state/chain-store.ts";
+import { Outlines } from "../state/outlines.ts";
+import { ChainJudge } from "./chain-judge.ts";
 import { Hosts } from "./hosts.ts";
 import { Intake } from "./intake.ts";
 import { ItemLog } from "../state/item-log.ts";
@@ -37,6 +40,7 @@ export interface CrawlSpec {
 
 export interface CrawlerParts extends Pick<FetcherParts, "politeness" | "signal" | "tell"> {
   database: Database;
+  run: string;
   progress: Progress;
   incremental: IncrementalState;
   transport: Transport;
@@ -56,6 +60,9 @@ export class Crawler {
   readonly frontier: Frontier;
   readonly intake: Intake;
   readonly scope: Scope;
+  readonly chainJudge: ChainJudge;
+  /** Items that the pipeline has taken have turned out to be from error pages. */
+  hasRetracted = false;
   /** The limit that ended the crawl. */
   limit: "pages" | "items" | "time" | undefined;
   private readonly spec: CrawlSpec;
@@ -87,7 +94,27 @@ export class Crawler {
       maxDepth: spec.limits.depth ?? Infinity,
       isLoggedIn: spec.site.login !== undefined,
     });
-    this.committer = new PageCommitter({ ...parts, ...spec, intake: this.intake, log: this.log });
+    const stores = {
+      chains: new ChainStore(database, parts.run, progress.requested > 0),
+      outlines: new Outlines(database),
+    };
+    this.committer = new PageCommitter({
+      ...parts,
+      ...spec,
+      ...stores,
+      frontier: this.frontier,
+      intake: this.intake,
+      log: this.log,
+    });
+    this.chainJudge = new ChainJudge({
+      ...stores,
+      site: spec.site,
+      signal: parts.signal,
+      isTaken: (request) => this.frontier.has(fullKey(request)),
+      fetchAgain: (request) => this.fetchPage(request, undefined, true),
+      retriesFor: (url) =>
+        parts.cache?.mode === "offline" ? 0 : hosts.settingsOf(hosts.get(new URL(url).host)).retries,
+    });
     parts.signal.addEventListener("abort", () => {
       this.phase = "over";
       this.log.end();
@@ -144,20 +171,21 @@ export class Crawler {
     }
     this.phase = "over";
     this.limit = limit;
-    if (limit) this.committer.noteUnmerged();
+    if (limit !== "items" && limit) this.parts.progress.limit = limit;
+    this.hasRetracted = this.committer.conclude(limit !== undefined).some((entry) => entry <= this.log.lastRead);
     this.parts.database.commit();
     this.log.end();
   }
 
   /** Fetches and reads one page, and records nothing. */
-  fetchPage(request: PageRequest, turn?: Host): Promise<Fetched> {
+  fetchPage(request: PageRequest, turn?: Host, needsFresh = false): Promise<Fetched> {
     const { to: type, depth, pageNumber = 1, carry, referer, isStart } = request;
     const job: Job =
       request.sitemap === undefined
         ? { kind: "page", type, depth, pageNumber, carry, now: this.parts.now }
         : { kind: "sitemap" };
     return (this.session ?? this.fetcher).fetch(
-      { request, job, referer, isStart, renders: Boolean(this.spec.site.pages[type]?.render) },
+      { request, job, referer, isStart, needsFresh, renders: Boolean(this.spec.site.pages[type]?.render) },
       turn,
     );
   }
@@ -213,8 +241,9 @@ export class Crawler {
       this.politeness.release(host);
     } else {
       const fetched = await this.fetchPage(lease.request, host);
+      const judged = this.chainJudge.judges(lease.request) ? await this.chainJudge.judge(lease, fetched) : fetched;
       if (this.phase === "over") return;
-      this.committer.record(lease, fetched);
+      this.committer.record(lease, judged);
       this.frontier.finish(lease);
     }
     host.openPages--;

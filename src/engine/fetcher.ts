@@ -1,7 +1,7 @@
 // Takes one request through the gate, its turns, its redirects and its retries. Pages, media and robots.txt all come this way.
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterRedirect } from "../http/messages.ts";
-import { MachineProblem } from "../base/problem.ts";
+import { MachineProblem, Problem } from "../base/problem.ts";
 import { formatDuration } from "../values/units.ts";
 import { isWebUrl, MAX_REDIRECTS, MAX_URL_LENGTH, type WebRequest } from "../values/url.ts";
 import { type Failure, failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
@@ -31,11 +31,14 @@ export interface FetcherParts extends TaskBuilderParts {
 
 /** How long a host that does not answer is taken to be down. */
 const DOWN_MS = 30_000;
+/** A host is given up on when it has refused this many URLs, and served none, for this many times `http.timeout`. */
+const [REFUSED_URLS, REFUSING_TIMEOUTS] = [3, 4];
 export const OUTSIDE = "outside the crawl's domains";
 
 export class Fetcher {
   private readonly parts: FetcherParts;
   private readonly taskBuilder: TaskBuilder;
+  private lastServed = -Infinity;
 
   constructor(parts: FetcherParts) {
     this.parts = parts;
@@ -72,7 +75,9 @@ export class Fetcher {
     if (job.kind === "sitemap" && !isStart) return undefined;
     const { scope } = this.parts;
     if (isStart) scope.adopt(url.hostname);
-    return scope.contains(url.hostname) ? undefined : { kind: "skipped", reason: `redirected ${OUTSIDE}` };
+    return scope.contains(url.hostname)
+      ? undefined
+      : { kind: "skipped", reason: `redirected ${OUTSIDE}`, miss: "wrong" };
   }
 
   /** One URL, with its retries. */
@@ -99,12 +104,13 @@ export class Fetcher {
       if (rules?.unreachable) return rules.unreachable;
       if (rules?.allows(url.href) === false) return { kind: "skipped", reason: "disallowed by robots.txt" };
       const began = performance.now();
+      let asked = wanted;
       for (let tries = 1, spent = 0, lastTry = began; ; tries++) {
         if (!holding) await politeness.acquire(host);
         holding = true;
         if (host.down && host.isDown) return failure(`the host is down (${host.down.cause})`, "transient");
         const outcome = await this.send(
-          this.taskBuilder.taskFor(wanted, request, new URL(url), settings, rules),
+          this.taskBuilder.taskFor(asked, request, new URL(url), settings, rules),
           host,
           spent + 1,
         );
@@ -114,6 +120,8 @@ export class Fetcher {
         const isPacing = outcome.status === 429 && host.lastServed > lastTry && tries <= 3 * settings.retries;
         if (!isPacing && ++spent > settings.retries) return await this.giveUp(outcome, wanted, url, host, began);
         progress.retries++;
+        // The cache keeps a page that `blocked` matches like any other.
+        if (outcome.status === 200) asked = { ...wanted, needsFresh: true };
         lastTry = performance.now();
         if (outcome.status !== 429 && readRetryAfter(outcome.retryAfter) === undefined)
           await sleep(backOff(spent), undefined, { signal });
@@ -146,13 +154,27 @@ export class Fetcher {
         tell("notice", `${host.name} answered ${status}: waiting ${formatDuration(wait)}.`);
       host.pace.refused(sentAt);
       host.pace.hold(wait);
+      this.checkRefusals(host, task, status);
     } else if (status !== undefined) {
-      host.lastServed = host.lastAnswer;
+      host.lastServed = this.lastServed = host.lastAnswer;
+      host.refusals = undefined;
       // robots.txt and media are mostly plain files. Beside them, any page that takes work would look like a slowdown.
       host.pace.served(task.job.kind === "page" ? outcome.latency : undefined, sentAt);
     }
     host.pace.rest();
     return outcome;
+  }
+
+  /** A host that refuses everything would take hours to fail each of its pages. */
+  private checkRefusals(host: Host, { request }: Task, status: number): void {
+    const now = performance.now();
+    const { since, urls } = (host.refusals ??= { since: now, urls: new Set() });
+    if (urls.size < REFUSED_URLS) urls.add(request.url);
+    if (urls.size < REFUSED_URLS || now - since < REFUSING_TIMEOUTS * request.timeout) return;
+    const cause = `${host.name} has answered ${status} to everything for ${formatDuration(now - since)}`;
+    if (this.lastServed > since + (now - since) / 2) return void (host.down = { until: now + DOWN_MS, cause });
+    this.parts.progress.retriesOnResume = true;
+    throw new Problem(`${cause}, last at ${request.url}.`, "Wait a while, and slow down with http.delay.");
   }
 
   /** If the host has been silent all along, and is silent for robots.txt too, its other pages need not each wait to learn it. */

@@ -1,9 +1,10 @@
 // The one way into the frontier: scope, depth and the seen set are checked here.
 import type { Link } from "../extract/links.ts";
 import type { FailedPages } from "../state/failures.ts";
+import { repeatsItself } from "./endless-sites.ts";
 import { OUTSIDE } from "./fetcher.ts";
 import { type Frontier, fullKey, type PageRequest } from "../state/frontier.ts";
-import { noFailures, note, type Progress } from "../state/progress.ts";
+import { figuresOf, noFailures, note, type Progress, typeOf } from "../state/progress.ts";
 import type { Scope } from "./scope.ts";
 
 export interface IntakeParts {
@@ -33,16 +34,22 @@ export class Intake {
     for (const host of this.parts.frontier.hosts()) this.parts.announce(host);
   }
 
-  offer(link: Link & Partial<PageRequest>, depth: number, referer?: string): "queued" | "seen" | "refused" {
+  /** `isWanted`: it is queued although the run has seen it. */
+  offer(
+    link: Link & Partial<PageRequest>,
+    depth: number,
+    referer?: string,
+    isWanted = false,
+  ): "queued" | "seen" | "refused" {
     const { frontier, progress } = this.parts;
-    if (frontier.wasSeenLately(fullKey(link))) return "seen";
+    if (!isWanted && frontier.wasSeenLately(fullKey(link))) return "seen";
     const [, host = "", hostname = ""] = AUTHORITY.exec(link.url) ?? [];
     const refusal = link.sitemap === undefined ? this.refusalOf(link.url, hostname, depth) : undefined;
     if (refusal !== undefined) {
       note(progress, { kind: "link", subject: refusal, example: link.url });
       return "refused";
     }
-    if (!this.claim(link)) return "seen";
+    if (!this.claim(link) && !isWanted) return "seen";
     frontier.add(host, { ...link, depth, referer });
     this.parts.announce(host);
     return "queued";
@@ -66,14 +73,17 @@ export class Intake {
       frontier.add(host, request);
       this.parts.announce(host);
       progress.requested--;
+      figuresOf(progress, typeOf(request)).requested--;
     }
     progress.failures = noFailures();
+    for (const figures of Object.values(progress.types)) Object.assign(figures, { failed: {}, gone: {} });
   }
 
   private refusalOf(url: string, hostname: string, depth: number): string | undefined {
     const { scope, maxDepth, isLoggedIn } = this.parts;
     if (!scope.contains(hostname)) return OUTSIDE;
     if (depth > maxDepth) return "deeper than limits.depth";
+    if (depth > 1 && repeatsItself(url)) return "its path repeats itself";
     return isLoggedIn && depth > 0 && LOGOUT.test(url) ? "it would log out" : undefined;
   }
 }

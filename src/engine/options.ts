@@ -103,7 +103,10 @@ export const limitsSchema = o.keys(
     depth: o.whole({ minimum: 0, description: "The most links to follow from a start URL. A next page is no deeper." }),
     time: o.duration({ description: "No page is requested after this long." }),
   },
-  { description: "Reaching a limit ends the run well." },
+  {
+    description:
+      "Reaching a limit ends the run well. But a run that `time` cut short never replaces a whole one with less.",
+  },
 );
 
 export type HostOptions = o.Static<typeof hostSchema>;

@@ -1,23 +1,28 @@
 // Writes down what came of a page. Each method runs without a pause, so all that it writes falls in one transaction.
-import { usableUrl } from "../extract/links.ts";
-import { paginateOf, type SiteSpec } from "../extract/page-graph.ts";
 import type { Listing } from "../document/sitemap.ts";
-import { describeWall } from "../extract/walls.ts";
-import type { PageFacts } from "../values/expression.ts";
-import { tally } from "../values/tally.ts";
+import { usableUrl } from "../extract/links.ts";
+import { isList, paginateOf, type SiteSpec } from "../extract/page-graph.ts";
+import { readsNew } from "../extract/until.ts";
+import type { ChainPage } from "../state/chain-pages.ts";
+import type { ChainStore } from "../state/chain-store.ts";
+import type { Database } from "../state/database.ts";
+import type { Frontier, Lease, Trail } from "../state/frontier.ts";
+import type { IncrementalState, Visit } from "../state/incremental-state.ts";
+import type { ItemLog } from "../state/item-log.ts";
+import type { Outlines } from "../state/outlines.ts";
+import { figuresOf, note, type Progress, typeOf } from "../state/progress.ts";
+import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
+import { tally, untally } from "../values/tally.ts";
+import { formatCount } from "../values/units.ts";
 import { requestKey } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
-import { type Failure, failure, type PageResult, type Receipt } from "../tasks/task.ts";
-import { ChainStore, type Part } from "../state/chain-store.ts";
-import type { Database } from "../state/database.ts";
-import { FailedPages } from "../state/failures.ts";
-import { type ChainEvidence, type ChainVerdict, judgeChain } from "./chain-verdict.ts";
-import type { Fetched } from "./fetcher.ts";
-import type { Lease, PageRequest } from "../state/frontier.ts";
+import type { Judged } from "./chain-judge.ts";
+import { MOST_IDLE_PAGES } from "./chain-verdict.ts";
+import { EndlessSites } from "./endless-sites.ts";
+import { factsOf, FailureRecorder } from "./failure-recorder.ts";
 import type { Intake } from "./intake.ts";
-import type { ItemLog } from "../state/item-log.ts";
-import type { IncrementalState, Visit } from "../state/incremental-state.ts";
-import { note, type Progress } from "../state/progress.ts";
+import { Merger } from "./merger.ts";
+import { nothingFound, PageAudit } from "./page-audit.ts";
 import { Placeholders } from "./placeholders.ts";
 import { pageRequestFor, sitemapRequestFor, type Start } from "./starts.ts";
 
@@ -25,69 +30,125 @@ export interface PageCommitterParts {
   database: Database;
   site: SiteSpec;
   starts: Start[];
+  frontier: Frontier;
   intake: Intake;
   log: ItemLog;
+  chains: ChainStore;
+  outlines: Outlines;
   incremental: IncrementalState;
   progress: Progress;
+  maxLead: number;
+  tell: (level: "notice", message: string) => void;
 }
 
-const END_OF_CHAIN = "past the last page";
+const MOST_WAITING_CHAINS = 100;
 
 export class PageCommitter {
   private readonly parts: PageCommitterParts;
-  private readonly chains: ChainStore;
   private readonly placeholders: Placeholders;
-  private readonly failed: FailedPages;
+  private readonly failures: FailureRecorder;
+  private readonly merger: Merger;
+  private readonly audit: PageAudit;
+  private readonly endless: EndlessSites;
 
   constructor(parts: PageCommitterParts) {
+    const { database, site, progress } = parts;
     this.parts = parts;
-    this.chains = new ChainStore(parts.database);
-    this.placeholders = new Placeholders(parts.site, parts.log, parts.incremental);
-    this.failed = new FailedPages(parts.database);
+    this.placeholders = new Placeholders(site, parts.log, parts.incremental);
+    this.failures = new FailureRecorder(database, site, progress, this.placeholders);
+    this.audit = new PageAudit(database, site, progress, parts.outlines);
+    this.endless = new EndlessSites(parts.frontier, (message) => parts.tell("notice", message));
+    this.merger = new Merger({
+      ...parts,
+      mostWaiting: Math.min(MOST_WAITING_CHAINS, parts.maxLead),
+      log: (merged, variant) => void this.logItems(merged, variant, JSON.stringify(merged.items), merged.items.length),
+    });
   }
 
   /** For `once`: if an earlier run took this page, follows its stored links and gives true. */
   spare(lease: Lease, key = lease.request.key): boolean {
     const { site, incremental, progress } = this.parts;
-    const visit = site.pages[lease.request.to]?.once ? incremental.earlierVisit(key, lease.request.variant) : undefined;
+    const { to, variant, url } = lease.request;
+    const visit = site.pages[to]?.once ? incremental.earlierVisit(key, variant) : undefined;
     if (!visit) return false;
     progress.spared++;
-    if (!this.follow(lease, visit, lease.request.url)) this.endChain(lease);
+    progress.sparedItems += visit.items ?? Number(site.pages[to]?.fields !== undefined);
+    figuresOf(progress, to).spared++;
+    this.follow(lease, visit, url);
+    this.goOn(lease, visit.next, url);
     return true;
   }
 
-  record(lease: Lease, { outcome, request, redirected }: Fetched): void {
+  record(lease: Lease, judged: Judged): void {
     const { progress, intake } = this.parts;
+    const { outcome, request, redirected, verdict } = judged;
+    const asked = lease.request;
     progress.requested++;
-    if (outcome.kind === "sitemap") return this.sitemap(lease.request.sitemap ?? 0, outcome, request.url);
-    if (outcome.kind === "failure") return this.fail(lease, outcome);
-    if (outcome.kind === "skipped") return this.skip(lease, outcome.reason, request.url, true);
+    figuresOf(progress, typeOf(asked)).requested++;
+    if (verdict?.kind === "ended") return this.passOver(lease, "past the last page");
+    if (verdict?.kind === "endless") {
+      const fix = "If the list ends there, say so with paginate's max or until.";
+      return this.failures.fail(
+        lease,
+        failure(`${formatCount(MOST_IDLE_PAGES)} pages in a row gave nothing new`, "lasting", fix),
+      );
+    }
+    if (outcome.kind === "sitemap") return this.sitemap(asked.sitemap ?? 0, outcome, request.url);
+    if (outcome.kind === "failure") return this.failures.fail(lease, outcome);
+    if (outcome.kind === "skipped")
+      return this.failures.skip(lease, outcome, request.url) ? undefined : this.endChain(lease);
     if (outcome.kind !== "page") throw new Error(`A page's task gave "${outcome.kind}".`);
-    const isEmpty = outcome.count + outcome.links.length + outcome.unlinkedRows.length === 0;
-    const sign =
-      isEmpty && outcome.signs ? this.chains.wallIn(lease.request.chain ?? lease.id, outcome.signs) : undefined;
-    if (sign !== undefined && this.judge(lease, { isWall: true }).kind === "blocked")
-      return this.fail(lease, { kind: "failure", failureKind: "lasting", ...describeWall(sign) });
-    if (
-      redirected &&
-      this.hasLostCount(lease.request, request.url) &&
-      this.judge(lease, { isMissing: true }).kind === "ended"
-    )
-      return this.skip(lease, END_OF_CHAIN, lease.request.url, false);
-    const keys = [lease.request.key];
-    const final = redirected
-      ? { key: requestKey(lease.request.to, request), variant: lease.request.variant }
-      : lease.request;
-    // A blank page is a failure wherever it is: many pages may redirect to one captcha.
-    if (final.key !== lease.request.key && !outcome.blank) {
-      if (!intake.claim(final)) return this.skip(lease, "redirected to a page already taken", lease.request.url, false);
-      if (this.spare(lease, final.key)) return void progress.requested--;
+    this.count(asked.to, outcome);
+    const leadsOn = verdict !== undefined && "leadsOn" in verdict && verdict.leadsOn;
+    if (verdict?.kind === "repeats") {
+      tally(
+        progress.skipped,
+        outcome.isEmpty ? "it has no rows, but leads on" : "its rows are all repeats",
+        request.url,
+      );
+      return this.goOn(lease, outcome.next, request.url, this.trailAfter(lease, outcome));
+    }
+    if (outcome.blank && !leadsOn) return this.failures.fail(lease, nothingFound(asked.to));
+    const keys = [asked.key];
+    const final = redirected ? { key: requestKey(asked.to, request), variant: asked.variant } : asked;
+    // Many pages may redirect to one that has no rows, and each of them must be judged.
+    if (final.key !== asked.key && !outcome.isEmpty) {
+      if (!intake.claim(final) && !this.merges(asked.to)) {
+        if (outcome.fingerprint)
+          this.audit.noteRead(outcome.fingerprint, { lease, url: request.url, wasRead: false, filled: outcome.filled });
+        return this.passOver(lease, "redirected to a page already taken");
+      }
+      if (this.spare(lease, final.key)) {
+        figuresOf(progress, asked.to).requested--;
+        return void progress.requested--;
+      }
       keys.push(final.key);
     }
-    this.page(lease, outcome, request.url, keys);
+    if (this.endless.isOwnParent(asked, outcome.fingerprint))
+      return this.passOver(lease, "it is the page above it again, under a longer path");
+    this.page(lease, leadsOn ? outcome : { ...outcome, next: undefined }, request.url, keys);
   }
 
-  /** At the crawl's end: gives what earlier runs held back another try, though the site may no longer list it. */
+  /** The crawl has ended, at a limit or with nothing left. Gives the log entries that it takes back. */
+  conclude(isLimited: boolean): number[] {
+    const { log, incremental, progress } = this.parts;
+    const { open } = this.merger;
+    // Part of a merged item would pass for the whole.
+    if (isLimited && open > 0)
+      progress.notes.page["a merged item is left out, since a limit cut its chain short"] = { count: open };
+    this.merger.flush();
+    const retracted: number[] = [];
+    for (const [{ lease, entry, wasRead }, verdict] of this.audit.failures()) {
+      if (wasRead) progress.read--;
+      else untally(progress.skipped, "redirected to a page already taken");
+      if (entry !== undefined) retracted.push(log.retract(entry));
+      incremental.forgetPage(lease.request.key, entry);
+      this.failures.fail(lease, verdict);
+    }
+    return retracted;
+  }
+
+  /** Gives what earlier runs held back another try, though the site may no longer list it. */
   logOverdue(): void {
     const { log, incremental, progress } = this.parts;
     if (progress.hasOverdue) return;
@@ -99,85 +160,102 @@ export class PageCommitter {
     }
   }
 
-  /** A limit has ended the crawl. Part of a merged item would pass for the whole, so it is left out. */
-  noteUnmerged(): void {
-    const count = this.chains.unmerged;
-    if (count > 0)
-      this.parts.progress.notes.page["a merged item is left out, since a limit cut its chain short"] = { count };
-  }
-
-  private page(lease: Lease, result: PageResult & Receipt, url: string, keys: string[]): void {
-    const { site, progress } = this.parts;
-    const { to, chain = lease.id, pageNumber = 1, optional, variant } = lease.request;
+  private count(type: string, result: PageResult): void {
+    const { progress } = this.parts;
+    const figures = figuresOf(progress, type);
+    figures.hasRows ||= !result.isEmpty;
+    figures.mostFilled = Math.max(figures.mostFilled, result.filled);
     for (const found of result.notes)
-      note(progress, found.kind === "unreadable" ? { ...found, subject: `${to}.${found.subject}` } : found);
+      note(progress, found.kind === "unreadable" ? { ...found, subject: `${type}.${found.subject}` } : found);
     for (const [part, gave] of Object.entries({
       items: result.count,
       follow: result.links.length,
       paginate: result.next,
-    })) {
-      if (gave && !progress.fruitful.includes(`${to} ${part}`)) progress.fruitful.push(`${to} ${part}`);
-    }
-    if (result.signs && result.next && pageNumber === 1) this.chains.noteSigns(chain, result.signs);
-    const verdict = this.judge(lease, {
-      isBlank: result.blank,
-      hasNext: result.next !== undefined,
-      newRows: result.rowHashes ? this.chains.countNew(chain, result.rowHashes) : 1,
-      newRuledOut: this.chains.countNew(chain, result.passedOver ?? []),
-    });
-    if (verdict.kind === "ended") return this.skip(lease, END_OF_CHAIN, url, false);
-    if (verdict.kind === "blocked")
-      return this.fail(
-        lease,
-        failure(
-          `nothing found on a ${to} page`,
-          "lasting",
-          "A captcha or a redesign? runcrawl try shows what the selectors see.",
-        ),
-      );
-    const { staleness } = verdict;
-    const isNew = staleness !== undefined;
+    }))
+      if (gave && !progress.fruitful.includes(`${type} ${part}`)) progress.fruitful.push(`${type} ${part}`);
+  }
+
+  private page(lease: Lease, result: PageResult & Receipt, url: string, keys: string[]): void {
+    const { site, progress, outlines } = this.parts;
+    const { to, chain = lease.id, optional, variant } = lease.request;
+    const { outline, isEmpty, filled, next, count } = result;
     progress.read++;
-    const facts = this.factsOf(lease.request, url, result.status ?? 200, result.fetchedAt);
-    const visit = { links: result.links, next: isNew ? result.next : undefined };
+    const isBest = isList(site.pages[to]) || filled === figuresOf(progress, to).mostFilled;
+    if (outline && !isEmpty && (isBest || next)) outlines.save(to, url, next && chain, outline);
+    if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });
+    const facts = factsOf(site.name, lease.request, url, result.status ?? 200, result.fetchedAt);
     const isIncomplete = result.notes.some(({ kind }) => kind === "item") || undefined;
-    const visits = site.pages[to]?.once ? keys.map((key): [string, Visit] => [key, visit]) : [];
-    const goesOn = this.follow(lease, visit, url, staleness);
+    const links = this.endless.linksToFollow(lease.request, result, progress);
+    const visit = { links, next, items: this.merges(to) && chain !== lease.id ? 0 : count };
+    // A page that gave nothing may have been an error, and costs little to read again.
+    const visits = site.pages[to]?.once && !isEmpty ? keys.map((key): [string, Visit] => [key, visit]) : [];
+    this.follow(lease, visit, url);
     for (const row of result.unlinkedRows) this.placeholders.forRow(row, facts);
-    if (this.merges(to)) {
-      this.chains.addPart(chain, { facts, items: JSON.parse(result.items) as Item[], visits, isIncomplete });
-      return goesOn ? undefined : this.endChain(lease);
+    if (this.merges(to))
+      this.merger.add(chain, { facts, key: keys[0], items: JSON.parse(result.items) as Item[], visits, isIncomplete });
+    else if (count === 0 && optional && site.pages[to]?.fields)
+      this.placeholders.forPage(lease.request, facts, isIncomplete ?? false);
+    else {
+      const entry = this.logItems({ facts, visits, isIncomplete }, variant, result.items, count);
+      if (outline && count > 0 && !isList(site.pages[to]))
+        this.audit.noteOdd({ lease, url, wasRead: true, entry, filled, outline });
+      if (result.fingerprint) this.audit.noteRead(result.fingerprint, { lease, url, wasRead: true, entry, filled });
     }
-    if (result.count === 0 && optional && site.pages[to]?.fields)
-      return void this.placeholders.forPage(lease.request, facts, isIncomplete ?? false);
-    this.logItems({ facts, visits, isIncomplete }, variant, result.items, result.count);
+    if (result.rowHashes) this.goOn(lease, next, url, this.trailAfter(lease, result));
   }
 
   private logItems(
-    { facts, visits, isIncomplete }: Omit<Part, "items">,
+    { facts, visits, isIncomplete }: Omit<ChainPage, "items">,
     variant: string | undefined,
     items: string,
     count: number,
-  ): void {
+  ): number | undefined {
     const { log, incremental } = this.parts;
     const once = visits[0] && { key: visits[0][0], variant };
     const entry = count > 0 ? log.append({ facts, once, isIncomplete }, items, count) : undefined;
-    if (entry === undefined && isIncomplete) return;
-    for (const [key, visit] of visits) incremental.addPage(key, variant, entry, visit);
+    if (entry !== undefined || !isIncomplete)
+      for (const [key, visit] of visits) incremental.addPage(key, variant, entry, visit);
+    return entry;
   }
 
-  /** Gives whether a next page was queued. */
-  private follow({ id, request }: Lease, { links, next }: Visit, referer: string, staleness?: number): boolean {
-    const { intake } = this.parts;
-    const { depth, chain = id, pageNumber = 1, variant } = request;
+  private follow({ request }: Lease, { links }: Visit, referer: string): void {
     for (const link of links) {
-      const added = intake.offer(link, depth + 1, referer);
-      if (added === "refused" && link.optional) this.placeholders.forRow(link, this.factsOf(request, referer));
+      const added = this.parts.intake.offer(link, request.depth + 1, referer);
+      if (added === "refused" && link.optional)
+        this.placeholders.forRow(link, factsOf(this.parts.site.name, request, referer));
     }
-    return (
-      next !== undefined &&
-      intake.offer({ ...next, variant, chain, staleness, pageNumber: pageNumber + 1 }, depth, referer) === "queued"
-    );
+  }
+
+  /** Notes the page's rows as its chain's, and gives what the next page is judged by. */
+  private trailAfter(
+    { id, request }: Lease,
+    { rowHashes = [], passedOver = [], listsNext = false, untilFields }: PageResult,
+  ): Trail {
+    const { chains, site } = this.parts;
+    const { to, chain = id, trail, url, method, headers, body } = request;
+    const hasNews = chains.add(chain, rowHashes) > 0;
+    chains.add(chain, passedOver);
+    if (readsNew(paginateOf(site.pages[to] ?? {})?.until)) chains.addKnown(to, rowHashes);
+    const rows = rowHashes.length + passedOver.length;
+    return {
+      rows,
+      mostRows: Math.max(rows, trail?.mostRows ?? 0),
+      idle: hasNews ? 0 : (trail?.idle ?? 0) + 1,
+      isListed: listsNext,
+      wasListed: trail !== undefined && (trail.wasListed || trail.isListed),
+      untilFields,
+      previous: { url, method, headers, body },
+    };
+  }
+
+  private goOn(lease: Lease, next: Visit["next"], referer: string, trail?: Trail): void {
+    const { intake, chains } = this.parts;
+    const { depth, chain = lease.id, pageNumber = 1, variant, to, key } = lease.request;
+    const link = next && { ...next, variant, chain, trail, pageNumber: pageNumber + 1 };
+    // A merged item needs each of its pages, though the run has had that page by another way.
+    if (link && this.merges(to)) chains.add(chain, [`>${key}`]);
+    const isOwn = link !== undefined && this.merges(to) && chains.countNew(chain, [`>${link.key}`]) > 0;
+    if (!link || intake.offer(link, depth, referer, isOwn) !== "queued") this.endChain(lease);
   }
 
   private sitemap(index: number, listing: Listing, from: string): void {
@@ -192,70 +270,19 @@ export class PageCommitter {
     for (const found of notes) note(progress, found);
   }
 
-  /** `isLoss`: the page's content is not had by another way. */
-  private skip(lease: Lease, reason: string, url: string, isLoss: boolean): void {
-    const { progress } = this.parts;
-    const { request } = lease;
-    tally(progress.skipped, reason, url);
-    if (isLoss && request.isStart) progress.skippedStarts++;
-    if (isLoss && request.optional) this.placeholders.forPage(request, this.factsOf(request, request.url), false);
+  /** Nothing is lost by leaving the page out. */
+  private passOver(lease: Lease, reason: string): void {
+    tally(this.parts.progress.skipped, reason, lease.request.url);
     this.endChain(lease);
   }
 
-  private fail(lease: Lease, { cause, fix, status }: Failure & Receipt): void {
-    const { failures } = this.parts.progress;
-    const { request } = lease;
-    const isGone = status === 404 || status === 410;
-    if (isGone && this.judge(lease, { isMissing: true }).kind === "ended")
-      return this.skip(lease, END_OF_CHAIN, request.url, false);
-    tally(failures.pages, cause, request.url, fix);
-    if (!isGone || request.isStart || request.sitemap !== undefined) failures.counted++;
-    if (request.isStart) failures.starts++;
-    if (request.chain !== undefined) tally(failures.chains, cause, request.url);
-    const placeholder = request.optional
-      ? this.placeholders.forPage(request, this.factsOf(request, request.url, status), !isGone)
-      : undefined;
-    this.failed.add(lease, cause, placeholder);
-  }
-
-  private endChain({ id, request }: Lease): void {
-    if (!this.merges(request.to)) return;
-    const merged = this.chains.merge(request.chain ?? id, Object.keys(request.carry ?? {}));
-    if (merged) this.logItems(merged, request.variant, JSON.stringify(merged.items), merged.items.length);
-  }
-
-  private factsOf(
-    { to, depth, pageNumber = 1 }: PageRequest,
-    url: string,
-    status = 0,
-    fetchedAt = new Date().toISOString(),
-  ): PageFacts {
-    return { url, page: to, pageNumber, depth, status, fetchedAt, crawl: this.parts.site.name };
-  }
-
-  private judge({ request }: Lease, seen: Partial<ChainEvidence>): ChainVerdict {
-    const usual = { isMissing: false, isBlank: false, isWall: false, hasNext: false, newRows: 0, newRuledOut: 0 };
-    const { to, chain, staleness = 0 } = request;
-    return judgeChain({ ...usual, isGuessed: this.guessesNext(to), isFirst: chain === undefined, staleness, ...seen });
+  private endChain(lease: Lease): void {
+    const { to, chain } = lease.request;
+    if (chain !== undefined) this.parts.outlines.endChain(chain);
+    if (this.merges(to)) this.merger.end(lease);
   }
 
   private merges(type: string): boolean {
     return paginateOf(this.parts.site.pages[type] ?? {})?.merge === true;
-  }
-
-  /** Past its last page, a site may redirect to the first, whose links then differ enough to look new. */
-  private hasLostCount({ to, url, chain }: PageRequest, landing: string): boolean {
-    const { param } = paginateOf(this.parts.site.pages[to] ?? {}) ?? {};
-    const asked = chain === undefined || param === undefined ? null : new URL(url).searchParams.get(param);
-    const { pathname, search } = new URL(landing);
-    return asked !== null && !(pathname + search).match(/\d+/g)?.map(Number).includes(Number(asked));
-  }
-
-  /** A counted next page may not exist, which ends the chain well. One that the page pointed to must. */
-  private guessesNext(type: string): boolean {
-    const paginate = paginateOf(this.parts.site.pages[type] ?? {});
-    if (!paginate) return false;
-    const { param, url, form, json } = paginate;
-    return param !== undefined || /\$(pageNumber|query)/.test(JSON.stringify([url, form, json]));
   }
 }

@@ -4,12 +4,16 @@ import { buildRequest } from "../extract/request.ts";
 import { Problem } from "../base/problem.ts";
 import type { WebRequest } from "../values/url.ts";
 import { Condition } from "../base/waiting.ts";
-import { failure } from "../tasks/task.ts";
+import { failure, type Outcome } from "../tasks/task.ts";
 import type { FetchRequest } from "./task-builder.ts";
 import type { Fetched, Fetcher } from "./fetcher.ts";
 import type { Host } from "../politeness/host.ts";
 
 const MOST_LOGINS_A_PAGE = 5;
+
+function gapsOf(type: string, outcome: Outcome): string {
+  return outcome.kind === "page" ? `${type} ${outcome.isEmpty} ${String(outcome.emptyFields)}` : "";
+}
 
 export class Session {
   /** While set, no page is begun: its reply could replace the new session's cookie. */
@@ -21,6 +25,8 @@ export class Session {
   private readonly drained = new Condition();
   /** Whether each page type shows the `check` mark when logged in. */
   private readonly showsMark = new Map<string, boolean>();
+  private readonly neverFilled = new Map<string, string[]>();
+  private readonly usualGaps = new Set<string>();
   /** A page that showed the mark, by which to tell whether the session still lives. */
   private landing: string | undefined;
   private underWay = 0;
@@ -74,6 +80,11 @@ export class Session {
       const suspicion = this.suspicionAbout(fetched, type);
       if (!suspicion) return fetched;
       const hadEnded = await (this.renewal ??= this.renew());
+      if (suspicion === "thin") {
+        // Where the login's page cannot be asked for again, every check logs in anew. So this shape is believed from now on.
+        if (hadEnded && round > 0) this.usualGaps.add(gapsOf(type, fetched.outcome));
+        if (!hadEnded || round > 0) return fetched;
+      }
       if (
         (!hadEnded && !fetched.outcome.cached) ||
         (suspicion === "unmarked" && round > 0 && !this.showsMark.has(type))
@@ -88,7 +99,10 @@ export class Session {
     }
   }
 
-  private suspicionAbout({ outcome, request, redirected }: Fetched, type: string): "refused" | "unmarked" | undefined {
+  private suspicionAbout(
+    { outcome, request, redirected }: Fetched,
+    type: string,
+  ): "refused" | "unmarked" | "thin" | undefined {
     const session = outcome.kind === "page" ? outcome.session : undefined;
     if (session === "in") return void this.showsMark.set(type, true);
     const sentToLogin =
@@ -96,7 +110,21 @@ export class Session {
     const isUnreadable = outcome.kind === "failure" && outcome.status === 200;
     if (session === "out" || sentToLogin || isUnreadable || outcome.status === 401 || outcome.status === 403)
       return "refused";
-    return session === "unsure" && this.showsMark.get(type) !== false ? "unmarked" : undefined;
+    if (session === "unsure" && this.showsMark.get(type) !== false) return "unmarked";
+    return this.isThin(type, outcome) ? "thin" : undefined;
+  }
+
+  /** A page with no mark may show an ended session only by what it lacks: its rows, or a field that others had. */
+  private isThin(type: string, outcome: Outcome): boolean {
+    if (outcome.kind !== "page" || outcome.cached) return false;
+    const isFirst = !this.neverFilled.has(type);
+    const neverFilled = this.neverFilled.get(type) ?? outcome.emptyFields;
+    this.neverFilled.set(
+      type,
+      neverFilled.filter((name) => outcome.emptyFields.includes(name)),
+    );
+    const lacks = outcome.isEmpty || outcome.emptyFields.some((name) => isFirst || !neverFilled.includes(name));
+    return lacks && !this.usualGaps.has(gapsOf(type, outcome));
   }
 
   /** Gives whether the session had ended. */

@@ -8,6 +8,8 @@ import { isHelper, type Item, toList } from "../values/value.ts";
 import type { Document, Locale } from "../document/document.ts";
 import { compileLinks, type Link } from "./links.ts";
 import type { FollowOptions, PageOptions } from "./page-options.ts";
+import { compileFields } from "./fields.ts";
+import { compileUntil } from "./until.ts";
 import { countUp } from "./request.ts";
 import { compileRows } from "./rows.ts";
 import { type Match, textOf } from "../document/selectors/match.ts";
@@ -39,8 +41,10 @@ export interface Followed {
   links: Link[];
   /** The carried fields of optional rows that have no link. */
   unlinkedRows: { to: string; carry: Item }[];
-  /** The page was the one expected, even if it gave no link: it had rows, or `when` ruled its links out. */
-  recognised: boolean;
+  /** What `each` found, on the page or in its first `follow` that has one. */
+  rows: Match[];
+  /** It had rows or links that `when` left out, or rows with no link. */
+  hasRuledOut: boolean;
 }
 
 function orNothing(carry: Item): Item | undefined {
@@ -101,6 +105,7 @@ export function compileFollow(
     const sources = perItem
       ? items.map((item) => ({ page, scope: page.root, item }))
       : (findRows?.(page) ?? [page.root]).map((scope) => ({ page, scope, item: own }));
+    if (findRows && into.rows.length === 0) into.rows = sources.map(({ scope }) => scope);
     const passed = Object.fromEntries(Object.entries(inherited).filter(([name]) => !cursors.includes(name)));
     for (const source of sources) {
       onRow?.();
@@ -108,7 +113,7 @@ export function compileFollow(
         if (!(error instanceof Problem) || (!findRows && !perItem)) throw error;
         page.notes.push({ kind: "item", subject: error.message, example: page.facts.url });
       });
-      into.recognised ||= !read || findRows !== undefined;
+      into.hasRuledOut ||= !read || findRows !== undefined;
       if (!read && findRows) passedOver?.push(nameOfRow(source.scope));
       if (!read) continue;
       const { ruledOut = [] } = read;
@@ -129,12 +134,24 @@ export function compileFollow(
   };
 }
 
-export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Link | undefined>) | undefined {
+export interface Paged {
+  next: Link | undefined;
+  untilFields: Item | undefined;
+}
+
+export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Paged>) | undefined {
   const options = paginateOf(type.options);
   if (!options) return undefined;
   const place = type.place.at("paginate");
   // A merged chain gives nothing until it ends, so it goes before others begin.
-  const { param, step = 1, max = Infinity, priority = options.merge ? 1 : undefined } = options;
+  const {
+    param,
+    step = 1,
+    first = step > 1 ? 0 : 1,
+    until,
+    max = Infinity,
+    priority = options.merge ? 1 : undefined,
+  } = options;
   const ways = (["select", "url", "submit", "param"] as const).filter((key) => options[key] !== undefined);
   if (ways[1]) place.at(ways[1]).reportKey(`paginate cannot have both ${ways[0]} and ${ways[1]}.`);
   if (ways.length === 0 && !options.form && !options.json)
@@ -142,17 +159,24 @@ export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Li
       "paginate does not say how to get the next page.",
       "Give it select, param, url, submit, form or json.",
     );
-  if (options.step !== undefined && param === undefined)
-    place.at("step").reportKey("step has no meaning without param.");
+  for (const key of param === undefined ? (["step", "first"] as const) : [])
+    if (options[key] !== undefined) place.at(key).reportKey(`${key} has no meaning without param.`);
+  const known = [...type.shape.columns.keys()];
+  if (until !== undefined) compileUntil(until, place.at("until"), { fields: new Set(known) });
+  // The links' own reading of these reports their mistakes.
+  const readCarry =
+    until !== undefined && options.carry
+      ? compileFields(options.carry, place.at("carry"), { fields: new Set(known) }, type.locale)
+      : undefined;
   if (options.merge && (type.options.each !== undefined || !type.options.fields))
     place.at("merge").reportKey("merge needs a page that gives one item: one with fields and no each.");
-  const readLinks = compileLinks(type.options.paginate ?? "", place, [...type.shape.columns.keys()], type.locale);
-  return async ({ document: page, request, asked, carry, items }) => {
+  const readLinks = compileLinks(type.options.paginate ?? "", place, known, type.locale);
+  const findNext = async ({ document: page, request, asked, carry, items }: ReadPage): Promise<Link | undefined> => {
     if (page.facts.pageNumber >= max) return undefined;
     // A site may redirect `?page=0` to a URL with no number, or move the number into the path.
     const counts = (url: string): boolean => param !== undefined && new URL(url).searchParams.has(param);
     const counted = asked !== undefined && counts(asked) && !counts(request.url) ? { ...request, url: asked } : request;
-    const base = param === undefined ? request : countUp(counted, param, step, place.at("param"));
+    const base = param === undefined ? request : countUp(counted, param, { first, step }, place.at("param"));
     const read = await readLinks({ page, scope: page.root, item: items.at(-1) ?? carry, base });
     const next = read?.requests[0];
     return (
@@ -164,5 +188,13 @@ export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Li
         carry: orNothing({ ...carry, ...read.carry }),
       }
     );
+  };
+  return async (read) => {
+    const { document: page, items, carry } = read;
+    const item = until === undefined ? undefined : { ...(items.at(-1) ?? carry) };
+    return {
+      next: await findNext(read),
+      untilFields: item && readCarry ? await readCarry({ scope: page.root, page, item, found: false }) : item,
+    };
   };
 }

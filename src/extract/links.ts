@@ -132,11 +132,14 @@ export function compileLinks(
     if (when && !holds(await when(item, page.facts))) return undefined;
     const carry = Object.fromEntries(carried.map((name) => [name, item[name] ?? null]));
     const filled = (fill ? await fill(item, page.facts) : {}) as RequestOptions & Item;
+    const cursors = base ? inserted(sent, filled) : [];
+    const hasRunOut = cursors.length > 0 && cursors.every(isEmpty);
+    if (submit && hasRunOut) return { requests: [], carry };
     if (submit) return { requests: submitted(source, filled).filter(({ url }) => isAllowed(url)), carry };
     let hrefs: Iterable<string> = base ? [base.url] : [];
     if (select) hrefs = hrefsIn(scope, select, page.notes);
     else if (template) hrefs = new Set((await template(item, page.facts)).map(withoutFragment));
-    else if (inserted(sent, filled).length > 0 && inserted(sent, filled).every(isEmpty)) hrefs = [];
+    else if (hasRunOut) hrefs = [];
     // A link is a plain GET, as in a browser. A template or a cursor repeats this page's request.
     const inherited = select ? base && { headers: withoutBodyHeaders(base.headers) } : base;
     const urls = new Set<string>();

@@ -28,6 +28,11 @@ export function followsOf(page: PageOptions): FollowOptions[] {
   return toList(page.follow).map((entry) => (typeof entry === "string" ? { select: entry } : entry));
 }
 
+/** Its pages are there for their rows or links, and may have none. */
+export function isList({ each, fields }: PageOptions = {}): boolean {
+  return each !== undefined || fields === undefined;
+}
+
 export function paginateOf({ paginate }: PageOptions): PaginateOptions | undefined {
   return typeof paginate === "string" ? { select: paginate } : paginate;
 }

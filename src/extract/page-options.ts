@@ -77,9 +77,16 @@ const followKeys = o.keys(
 const paginateKeys = o.keys(
   {
     param: o.filledText({
-      description: "A query or body parameter to count up, from 1 if it is absent. Dots reach into a JSON body.",
+      description: "A query or body parameter to count up. Dots reach into a JSON body.",
     }),
     step: o.count({ description: "How much `param` grows a page.", default: 1 }),
+    first: o.whole({
+      description: "What `param` is taken to be when it is absent. Default: 1, or 0 if `step` is over 1.",
+    }),
+    until: o.filledText({
+      description:
+        "An expression. The chain ends at the first page for which it holds. It sees the page's last item, `carry`, `$status`, and `$new`, the number of the page's rows and links that no earlier run had.",
+    }),
     max: o.count({ description: "The most pages in one chain." }),
     merge: o.flag({
       description: "Makes one item of the chain: lists are joined, and otherwise the first value wins.",
@@ -117,13 +124,15 @@ export const pageSchema = o.keys(
       expected: "a list of links to follow",
     }),
     paginate: o.either([o.filledText(), paginateKeys], {
-      description:
-        "The next page of this type: a selector, or a request that is laid over this page's. It ends at a page with no new row or link.",
+      description: "The next page of this type: a selector, or a request that is laid over this page's.",
       expected: "a selector or a table",
     }),
     once: o.flag({
       description: "A URL that an earlier finished run took is not fetched again. Its stored links are still followed.",
     }),
+    blocked: selectors(
+      "A selector for the site's block or error page. A page that it matches is retried, and then has failed.",
+    ),
     as: o.choice(["html", "xml", "json"], { description: "How to read the reply, where its content type is wrong." }),
     render: o.either([o.flag(), renderKeys], { description: "Loads the page in Chromium first." }),
   },

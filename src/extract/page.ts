@@ -3,14 +3,17 @@ import type { PageFacts } from "../values/expression.ts";
 import { digest } from "../base/hash.ts";
 import { Problem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
-import type { WebRequest } from "../values/url.ts";
-import { type Item, toList } from "../values/value.ts";
+import { requestKey, type WebRequest } from "../values/url.ts";
+import { isEmpty, type Item, toList, type Value } from "../values/value.ts";
 import { type Body, Document, type Note, type Syntax, syntaxOf } from "../document/document.ts";
 import { compileFields, fieldOptionsOf, type Row } from "./fields.ts";
 import { compileFollow, compilePaginate, type Followed, type PageType, type ReadPage } from "./follow.ts";
 import type { Link } from "./links.ts";
+import type { Match } from "../document/selectors/match.ts";
+import type { PageOptions } from "./page-options.ts";
+import { sessionIdRemover } from "./session-ids.ts";
 import { compileRows } from "./rows.ts";
-import { languageOf } from "../document/selectors/compile.ts";
+import { compileSearch, languageOf } from "../document/selectors/compile.ts";
 import { followsOf, type PageShape } from "./page-graph.ts";
 
 export const MAX_LINKS = 500_000;
@@ -34,6 +37,13 @@ export interface Extracted extends Followed {
   /** The same for the rows and links that were ruled out. */
   passedOver?: string[] | undefined;
   notes: Note[];
+  /** The page type's `blocked` matches. Nothing else is read then. */
+  isBlocked?: boolean;
+  untilFields?: Item | undefined;
+  /** The selectors that found nothing in any row. */
+  emptyFields: string[];
+  /** What the selectors found in each row. Templates are left out: `$url` would make every row look new. */
+  values(): Value[][];
 }
 
 export type Extract = (input: PageInput) => Promise<Extracted>;
@@ -50,6 +60,10 @@ export function declaredSyntax({ options }: PageType): Syntax | undefined {
   return languages.length > 0 && languages.every((language) => language === "jsonpath") ? "json" : undefined;
 }
 
+export function selectedFields({ fields = {} }: PageOptions): string[] {
+  return Object.entries(fields).flatMap(([name, field]) => (fieldOptionsOf(field).value === undefined ? name : []));
+}
+
 export function compilePage(type: PageType, shapes: Map<string, PageShape>): Extract {
   const { options, shape, place, locale } = type;
   if (options.each !== undefined && !options.fields)
@@ -59,7 +73,8 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
   if (!options.fields && !options.follow)
     place.reportKey(`The page type "${type.name}" has neither fields nor follow, so it gives nothing.`);
   const fields = Object.entries(options.fields ?? {});
-  const selected = fields.filter(([, field]) => fieldOptionsOf(field).value === undefined).map(([name]) => name);
+  const selected = selectedFields(options);
+  const blocked = options.blocked === undefined ? undefined : compileSearch(options.blocked, place.at("blocked"));
   const readFields = compileFields(
     options.fields ?? {},
     place.at("fields"),
@@ -83,9 +98,9 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
     }
   };
 
-  const readItems = async (page: Document, carry: Item, onRow: PageInput["onRow"]): Promise<Item[]> => {
+  const readItems = async (page: Document, rows: Match[], carry: Item, onRow: PageInput["onRow"]): Promise<Item[]> => {
     const items: Item[] = [];
-    for (const scope of fields.length === 0 ? [] : (findRows?.(page) ?? [page.root])) {
+    for (const scope of fields.length === 0 ? [] : findRows ? rows : [page.root]) {
       onRow?.();
       const row: Row = {
         scope,
@@ -107,32 +122,33 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
   return async (input) => {
     const document = open(input);
     const { request, asked, carry = {}, onRow } = input;
-    const page: ReadPage = {
-      asked,
-      document,
-      request,
-      carry,
-      onRow,
-      items: await readItems(document, carry, onRow),
-      passedOver: paginate && [],
-    };
+    const isBlocked = blocked?.(document.root, (match) => match !== false && match !== null);
+    const rows = (!isBlocked && findRows?.(document)) || [];
+    const items = isBlocked ? [] : await readItems(document, rows, carry, onRow);
+    const page: ReadPage = { asked, document, request, carry, onRow, items, passedOver: paginate && [] };
     const result: Extracted = {
       document,
-      items: page.items,
+      items,
+      rows,
       links: [],
       unlinkedRows: [],
-      recognised: findRows !== undefined,
+      hasRuledOut: false,
       notes: document.notes,
+      emptyFields: selected.filter((name) => items.every((item) => isEmpty(item[name]))),
+      values: () => items.map((item) => selected.map((name) => item[name] ?? null)),
     };
+    if (isBlocked) return { ...result, isBlocked };
     for (const follow of follows) await follow(page, result);
-    if (result.links.length > MAX_LINKS)
-      throw new Problem(`the page has more than ${formatCount(MAX_LINKS)} links to follow`);
+    const { links } = result;
+    if (links.length > MAX_LINKS) throw new Problem(`the page has more than ${formatCount(MAX_LINKS)} links to follow`);
+    const withoutSession = sessionIdRemover(document, links[0]?.url);
+    if (withoutSession)
+      for (const link of links) link.key = requestKey(link.to, { ...link, url: withoutSession(link.url) });
     if (!paginate) return result;
-    // Templates are left out of a row's mark: `$url` would make every row look new.
-    const rows = [...page.items.map((item) => selected.map((name) => item[name])), ...result.unlinkedRows];
-    result.rowHashes = [...rows.map((row) => digest(JSON.stringify(row))), ...result.links.map((link) => link.key)];
-    result.passedOver = page.passedOver;
-    result.next = await paginate(page);
-    return result;
+    const hashes = [...result.values(), ...result.unlinkedRows].map((row) => digest(JSON.stringify(row)));
+    return Object.assign(result, await paginate(page), {
+      rowHashes: [...hashes, ...links.map((link) => link.key)],
+      passedOver: page.passedOver,
+    });
   };
 }

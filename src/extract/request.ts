@@ -68,9 +68,14 @@ export function buildRequest(base: WebRequest, options: RequestOptions, encoding
 }
 
 /** The same request with one parameter counted up, wherever the request has it. */
-export function countUp(request: WebRequest, param: string, step: number, place: Place): WebRequest {
+export function countUp(
+  request: WebRequest,
+  param: string,
+  { first, step }: { first: number; step: number },
+  place: Place,
+): WebRequest {
   const next = (current: Value | undefined): number => {
-    const number = Number(current ?? 1) + step;
+    const number = Number(current ?? first) + step;
     if (!Number.isFinite(number)) throw place.problem(`${param} is "${toText(current)}", which cannot be counted up`);
     return number;
   };

@@ -7,12 +7,11 @@ import type { Document, Syntax } from "../document/document.ts";
 import type { PageType } from "./follow.ts";
 import { submitForm } from "../document/form.ts";
 import type { LoginOptions, PageOptions } from "./page-options.ts";
-import { compilePage, declaredSyntax, type Extract } from "./page.ts";
+import { compilePage, declaredSyntax, type Extract, selectedFields } from "./page.ts";
 import { compileSearch } from "../document/selectors/compile.ts";
 import { findAll, textOf } from "../document/selectors/match.ts";
 import { mapSite, type SiteSpec } from "./page-graph.ts";
 import { Element } from "../document/tree/nodes.ts";
-import { asksForPassword } from "./walls.ts";
 
 /** `unsure`: the page shows neither the mark of a session nor a place for a password. */
 export type Session = "in" | "out" | "unsure";
@@ -28,12 +27,18 @@ export interface Login {
 export interface SitePage extends PageType {
   extract: Extract;
   syntax: Syntax | undefined;
+  /** The fields that a selector reads. */
+  selected: string[];
 }
 
 export interface Site {
   spec: SiteSpec;
   pages: Map<string, SitePage>;
   login: Login | undefined;
+}
+
+function asksForPassword(page: Document): boolean {
+  return page.named("input").some((element) => element.attribute("type")?.toLowerCase() === "password");
 }
 
 function compileLogin(options: LoginOptions, place: Place): Login {
@@ -69,7 +74,7 @@ function compileLogin(options: LoginOptions, place: Place): Login {
   };
 }
 
-function placeFromSpec({ locations, name }: SiteSpec): Place {
+export function placeFromSpec({ locations, name }: SiteSpec): Place {
   return new Place({
     locate: (path) => locations[path.join("/")] ?? name,
     report({ message }) {
@@ -83,7 +88,12 @@ export function compileSite(spec: SiteSpec, root: Place = placeFromSpec(spec)): 
   const pages: Site["pages"] = new Map();
   for (const [name, shape] of shapes) {
     const type = { name, shape, options: spec.pages[name] as PageOptions, place: root.at("pages", name), locale: spec };
-    pages.set(name, { ...type, extract: compilePage(type, shapes), syntax: declaredSyntax(type) });
+    pages.set(name, {
+      ...type,
+      extract: compilePage(type, shapes),
+      syntax: declaredSyntax(type),
+      selected: selectedFields(type.options),
+    });
   }
   return { spec, pages, login: spec.login && compileLogin(spec.login, root.at("login")) };
 }

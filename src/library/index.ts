@@ -32,6 +32,8 @@ export interface CrawlOptions {
   fresh?: boolean;
   /** Resumes although `start` or `pages` has changed. */
   resume?: boolean;
+  /** Publishes although `expect.ofLastRun` is unmet, and makes this run the new measure. */
+  accept?: boolean;
   threads?: number;
   /** `true` keeps replies and uses them for a day; `"offline"` uses only those. */
   cache?: boolean | "offline";

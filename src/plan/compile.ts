@@ -1,7 +1,8 @@
 // From data that fits the schema to a plan, reporting whatever makes no sense.
 import { parseStartUrl } from "../engine/starts.ts";
 import { checkTimezone } from "../extract/fields.ts";
-import type { SiteSpec } from "../extract/page-graph.ts";
+import { readsNew } from "../extract/until.ts";
+import { paginateOf, type SiteSpec } from "../extract/page-graph.ts";
 import { compileSite, type Site } from "../extract/site.ts";
 import { digest } from "../base/hash.ts";
 import { checkField } from "../values/names.ts";
@@ -45,7 +46,7 @@ export function compilePlan(
   name: string,
   stack: CrawlFileStack,
   cut: Path[],
-): Omit<Plan, "redact" | "secrets" | "variables" | "file"> {
+): Omit<Plan, "redact" | "secrets" | "variables" | "file" | "subject"> {
   const root = new Place(stack);
   const { pages = {}, login, locale, timezone, limits = {}, order } = withDefaults(crawlSchema, data, "order");
   const resolve = (place: Place, path: string): string => stack.resolve(place.path, path);
@@ -87,7 +88,8 @@ export function compilePlan(
     data.pages !== undefined &&
     !mayHaveCarried &&
     !cut.some(
-      (path) => path[0] === "pages" && path.length <= 3 && !/^(follow|paginate|once|as|render)$/.test(String(path[2])),
+      (path) =>
+        path[0] === "pages" && path.length <= 3 && !/^(follow|paginate|once|as|render|blocked)$/.test(String(path[2])),
     );
   const { pipeline, names, prints } = planPipeline(stages, root.at("pipeline"), {
     site,
@@ -115,9 +117,13 @@ export function compilePlan(
     domains: planDomains(data.domains, root.at("domains")),
     expect: withDefaults(
       expectSchema,
-      { items: isIncremental ? 0 : 1, ...(queue && { failed: "100%" }), ...data.expect },
+      { items: isIncremental ? 0 : 1, ...(queue && { failed: "100%", ofLastRun: "0%" }), ...data.expect },
       "failed",
+      "ofLastRun",
     ),
+    mustFindItems: isIncremental && !queue && data.expect?.items === undefined,
+    stopsAtKnownRows: Object.values(pages).some((page) => readsNew(paginateOf(page)?.until)),
+    resume: data.resume,
     fingerprint: digest(JSON.stringify([data.start, pages])),
   };
 }

@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { isScalar } from "yaml";
 import { mergeDeep } from "../extract/request.ts";
 import type { Mistake, Path, Source } from "../schema/place.ts";
+import { STAGES } from "../stages/index.ts";
 import { isTable, type Item, type Value } from "../values/value.ts";
 import { CrawlFileError, type Diagnostic, locationOf, unplaced } from "./diagnostic.ts";
 import { findPitfalls } from "./yaml-pitfalls.ts";
@@ -30,10 +31,21 @@ function layOver(base: Value, newer: Value): Value {
   return leads ? { ...merged, pages: { ...newer.pages, ...merged.pages } } : merged;
 }
 
+/** The kinds of stage that a base has, and the pipeline that replaces its own has not. */
+function droppedStages(layers: Value[]): string[] {
+  const [own, replaced = []] = layers.flatMap((layer) =>
+    isTable(layer) && Array.isArray(layer.pipeline)
+      ? [layer.pipeline.filter(isTable).flatMap((stage) => Object.keys(stage))]
+      : [],
+  );
+  return [...new Set(replaced)].filter((name) => name in STAGES && !own?.includes(name));
+}
+
 export class CrawlFileStack implements Source {
   /** The crawl file first. None if the crawl was given as an object. */
   readonly files: YamlFile[] = [];
   readonly diagnostics: Diagnostic[] = [];
+  readonly warnings: Diagnostic[] = [];
   data: Value;
   /** Where nothing more is reported: the value is unknown, or one message there is enough. */
   private readonly muted: Path[] = [];
@@ -50,6 +62,12 @@ export class CrawlFileStack implements Source {
       layers.push(this.readBase(expand(top.extends)));
     // The copy parts what aliases share, so that each place can be filled in or cut out by itself.
     this.data = JSON.parse(JSON.stringify(layers.reduceRight(layOver))) as Value;
+    const dropped = droppedStages(layers);
+    if (dropped.length > 0) {
+      const message = `This pipeline takes the place of the one that it extends, which has ${dropped.join(" and ")}.`;
+      const fix = "Lists are not merged. Repeat those stages here if they are wanted.";
+      this.warnings.push({ ...this.diagnose({ path: ["pipeline"], onKey: true, message, fix }), isWarning: true });
+    }
     for (const { path, diagnostic } of this.files.flatMap(findPitfalls)) {
       this.diagnostics.push(diagnostic);
       this.mute(path);

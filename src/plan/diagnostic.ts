@@ -9,6 +9,8 @@ export interface Diagnostic {
   length: number;
   message: string;
   fix?: string | undefined;
+  /** It may be meant, so it stops no run. */
+  isWarning?: true;
   /** The line as written. */
   text: string;
 }

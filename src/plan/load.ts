@@ -1,14 +1,15 @@
 // A crawl file, or the same as an object, to a plan or to all of its mistakes.
 import { parse } from "node:path";
+import { digest } from "../base/hash.ts";
 import { nearest } from "../base/nearest.ts";
-import { isTable, type Item } from "../values/value.ts";
+import { isTable, type Item, mapTexts, type Value } from "../values/value.ts";
 import { exportEntry, isExportEntry } from "../stages/export.ts";
 import { compilePlan } from "./compile.ts";
 import { conform } from "./conform.ts";
 import { CrawlFileError, type Diagnostic, unplaced } from "./diagnostic.ts";
 import type { Plan } from "./plan.ts";
 import type { CrawlFile } from "./schema.ts";
-import { findSecrets, maskNamedValues, redactor } from "./secrets.ts";
+import { findSecrets, isSecretUse, maskNamedValues, redactor } from "./secrets.ts";
 import { CrawlFileStack } from "./crawl-file-stack.ts";
 import { expand, fillVariables, type Use, type Variables } from "./variables.ts";
 
@@ -26,6 +27,8 @@ export interface LoadSettings {
 export interface Checked {
   plan: Plan | undefined;
   diagnostics: Diagnostic[];
+  /** What may be meant, and so stops no run. */
+  warnings?: Diagnostic[];
   /** The files that it extends. */
   bases: string[];
 }
@@ -41,6 +44,23 @@ function addOutputs(data: Item, stack: CrawlFileStack, { outputs = [], printsByD
   if (!printsByDefault || stages.some(isExportEntry)) return false;
   stages.push(exportEntry("-", false));
   return true;
+}
+
+/** Where the items go, and with which password, changes nothing of what is found. */
+function subjectOf(
+  { start }: CrawlFile,
+  uses: Use[],
+  pipeline: Plan["pipeline"],
+  redact: (text: string) => string,
+): string {
+  const matters = (use: Use): boolean =>
+    !isSecretUse(use) && !(use.path[0] === "pipeline" && pipeline[Number(use.path[1])]?.traits.writes);
+  return digest(
+    JSON.stringify([
+      mapTexts((start ?? null) as Value, redact),
+      uses.filter(matters).map(({ name, value }) => [name, value]),
+    ]),
+  );
 }
 
 function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadSettings): Checked {
@@ -93,8 +113,19 @@ function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadS
       text: redact(one.text),
     }));
   return {
-    plan: diagnostics.length === 0 ? { ...compiled, file, redact, secrets, variables: uses } : undefined,
+    plan:
+      diagnostics.length === 0
+        ? {
+            ...compiled,
+            subject: subjectOf(crawl, uses, compiled.pipeline, redact),
+            file,
+            redact,
+            secrets,
+            variables: uses,
+          }
+        : undefined,
     diagnostics,
+    warnings: stack.warnings.map((one) => ({ ...one, text: redact(one.text) })),
     bases,
   };
 }

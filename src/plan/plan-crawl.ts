@@ -23,6 +23,11 @@ export function planStarts(
     const addressAt = typeof written === "string" ? at : at.at(url === undefined ? "sitemap" : "url");
     if (address?.includes("{{"))
       addressAt.report("A start URL is not a template.", "Use ${NAME} for a variable, or {1..50} to count.");
+    else if (address !== undefined && /[/=._-]\{[\w.-]+(,[\w.-]+)+\}/.test(address))
+      addressAt.report(
+        "Braces in a start URL only count, as in {1..50}.",
+        "List a URL for each choice. To send the braces, write %7B and %7D.",
+      );
     else if (address !== undefined)
       addressAt.attempt(() => parseStartUrl(expandRanges(address).next().value as string), undefined);
     if (types.length > 0 && !types.includes(to))

@@ -27,7 +27,14 @@ export interface Plan extends CrawlSpec {
   /** Some export goes to standard output. */
   prints: boolean;
   hasImages: boolean;
-  expect: Expectations & { items: number; failed: string };
+  expect: Expectations & { items: number; failed: string; ofLastRun: string };
+  /** It may give nothing, but only because earlier runs gave all that it found. */
+  mustFindItems: boolean;
+  /** A chain ends by `$new`, so a run finds far less than there is. */
+  stopsAtKnownRows: boolean;
+  resume: string | 0 | undefined;
+  /** A digest of what is crawled: `start`, and the variables that are no secret. */
+  subject: string;
   /** Changes with `start` and `pages`: a run cannot simply be resumed across that. */
   fingerprint: string;
   secrets: string[];

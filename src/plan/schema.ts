@@ -23,15 +23,21 @@ export const expectSchema = o.keys(
   {
     items: o.whole({
       minimum: 0,
-      description: "The fewest items to export. Default: 1, or 0 in a crawl that gives only what is new.",
+      description:
+        "The fewest items to export. Default: 1. A crawl that gives only what is new need only find one, new or not.",
     }),
     filled: o.table(o.share(), {
       description: "From a field to the share of exported items in which it must have a value.",
     }),
     failed: o.share({
       description:
-        "The largest share of requests, or of items, that may fail. A 404 or 410 on a followed link does not count. With a Redis start, any share may fail unless this is set.",
+        "The largest share that may fail: of each page type, of sitemaps, of all requests, and of items. A 404 or 410 on a followed link counts only if most of them are. With a Redis start, any share may fail unless this is set.",
       default: "10%",
+    }),
+    ofLastRun: o.share({
+      description:
+        "The run must find this share of what the last good run found, and fill this share of each field that was filled in 90% then. `0%` turns it off.",
+      default: "50%",
     }),
   },
   { description: "If one of these is unmet, the run has failed and publishes nothing." },
@@ -64,6 +70,12 @@ export const crawlSchema = o.keys(
     order: orderSchema,
     limits: limitsSchema,
     expect: expectSchema,
+    resume: o.duration({
+      pattern: "^(0|forever|\\d+(\\.\\d+)? ?(ms|s|m|h|d))$",
+      expected: "a duration such as 2d, or forever",
+      description:
+        "How long a run that was cut off may lie and still be resumed. Default: 12 hours, or ten times what it had run if that is longer.",
+    }),
   },
   {
     $schema: "http://json-schema.org/draft-07/schema#",

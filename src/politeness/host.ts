@@ -30,6 +30,8 @@ export class Host {
   timer: NodeJS.Timeout | undefined;
   lastAnswer = -Infinity;
   lastServed = -Infinity;
+  /** Since it last served anything: when it began to answer 429 or 503, and to what. */
+  refusals: { since: number; urls: Set<string> } | undefined;
   down: { until: number; cause: string } | undefined;
   probe: Promise<void> | undefined;
 

@@ -1,4 +1,5 @@
-// What one command runs: a single run or, with a Redis start, a run for each batch of URLs.
+// What one command runs: a single run or, with a Redis start, a run for each batch of URLs. An old run may have to be
+// finished first.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Database } from "../state/database.ts";
@@ -26,7 +27,7 @@ export interface BatchRunnerSettings extends Omit<RunSettings, "state" | "cache"
   state?: string | undefined;
   /** With no folder, it lies in the state's. */
   cache?: (Pick<CacheSettings, "mode"> & Partial<CacheSettings>) | undefined;
-  /** Called after each run of a Redis start. */
+  /** Called after each run that may not be the command's last. */
   onRunEnd?: ((report: Report) => void) | undefined;
 }
 
@@ -58,7 +59,21 @@ export class BatchRunner {
 
   items(): AsyncGenerator<Item> {
     const entry = this.plan.starts.find((start) => start.redis !== undefined);
-    return entry ? this.fromQueue(entry) : (this.current = new Run(this.plan, this.runSettings())).items();
+    if (entry) return this.fromQueue(entry);
+    this.current = new Run(this.plan, this.runSettings());
+    return this.plan.isIncremental ? this.afterAnyStaleRun(this.current) : this.current.items();
+  }
+
+  private async *afterAnyStaleRun(run: Run): AsyncGenerator<Item> {
+    try {
+      yield* run.items();
+    } catch (error) {
+      // What the old run could not publish, the new one finds again.
+      if (!run.wasStale || !(error instanceof RunFailed)) throw error;
+    }
+    if (!run.wasStale) return;
+    if (run.report) this.settings.onRunEnd?.(run.report);
+    yield* (this.current = new Run(this.plan, this.runSettings())).items();
   }
 
   private async *fromQueue(entry: Start): AsyncGenerator<Item> {

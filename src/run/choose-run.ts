@@ -1,17 +1,19 @@
 // Which run a command belongs to: a new one, or the last one again.
-import { randomUUID } from "node:crypto";
-import { UsageProblem } from "../base/problem.ts";
+import { createHash, randomUUID } from "node:crypto";
+import { closeSync, openSync, readSync } from "node:fs";
+import { cannot, UsageProblem } from "../base/problem.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { RunFacts } from "../stages/stage.ts";
 import type { Database } from "../state/database.ts";
 import { newProgress, type Progress } from "../state/progress.ts";
 import { blankRecord, lastRecord, type RunRecord, stateRecord } from "../state/run-state.ts";
+import { amountOf, formatDuration } from "../values/units.ts";
 
 export interface Choice {
   mode?: "run" | "retry" | "replay" | undefined;
   /** Discards a run that was cut off. */
   fresh?: boolean | undefined;
-  /** Resumes it although `start` or `pages` has changed. */
+  /** Resumes it although `start` or `pages` has changed, or it has lain long. */
   resume?: boolean | undefined;
 }
 
@@ -20,7 +22,14 @@ export interface OpenedRun {
   progress: Progress;
   isNew: boolean;
   wasCutOff: boolean;
+  /** It has lain too long to stand for today, so a new run must follow it. */
+  isStale?: boolean;
+  notice?: string | undefined;
+  /** The run before, if nothing of it may be taken as done. */
+  unfinishedRun?: string | undefined;
 }
+
+const USUAL_PATIENCE = "12h";
 
 export function factsOf(database: Database, record: RunRecord, { name, isIncremental }: Plan): RunFacts {
   const { id, startedAt, attempts: attempt, isFromFormat1 = false, phase } = record;
@@ -38,12 +47,61 @@ export function factsOf(database: Database, record: RunRecord, { name, isIncreme
   };
 }
 
+function digestOfStartFiles({ starts }: Plan): string {
+  const hash = createHash("sha1");
+  for (const { file } of starts) {
+    if (file === undefined) continue;
+    try {
+      const [descriptor, chunk] = [openSync(file, "r"), Buffer.alloc(65_536)];
+      for (let size; (size = readSync(descriptor, chunk)) > 0;) hash.update(chunk.subarray(0, size));
+      closeSync(descriptor);
+    } catch (error) {
+      throw new UsageProblem(cannot(`read ${file}`, error).message);
+    }
+  }
+  return hash.digest("base64url").slice(0, 12);
+}
+
+function newRun(database: Database, plan: Plan, last: RunRecord, startFiles: string): OpenedRun {
+  // `$time` counts seconds, and must name no two runs alike.
+  const startedAt = new Date(
+    Math.max(Date.now(), Date.parse(`${last.startedAt.slice(0, 19)}Z`) + 1000 || 0),
+  ).toISOString();
+  const subject = `${plan.subject} ${startFiles}`;
+  const next: RunRecord = {
+    ...blankRecord(),
+    id: randomUUID(),
+    startedAt,
+    fingerprint: plan.fingerprint,
+    startFiles,
+    subject,
+    lastGood: stateRecord(database).measures?.[subject],
+    phase: "running",
+    earlierFiles: last.files.length > 0 ? last.files : last.earlierFiles,
+  };
+  return {
+    record: database.record("run", next, true),
+    progress: database.record("progress", newProgress(), true),
+    isNew: true,
+    wasCutOff: false,
+    unfinishedRun: last.leftNothing ? undefined : last.id,
+  };
+}
+
 /** Writes nothing yet, so that a run which cannot start leaves the last one as it was. */
 export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh, resume }: Choice): OpenedRun {
   const record = lastRecord(database);
   const progress = database.record("progress", newProgress());
+  Object.assign(progress, { ...newProgress(), ...progress });
   if (record.phase === "publishing") return { record, progress, isNew: false, wasCutOff: true };
   const wasCutOff = record.phase === "running" && progress.requested + progress.spared > 0;
+  const again = {
+    record,
+    progress,
+    isNew: false,
+    wasCutOff,
+    notice: wasCutOff ? `Resuming the run of ${record.startedAt}.` : undefined,
+  };
   if (mode !== "run" && record.phase === "none")
     throw new UsageProblem(
       `There is no earlier run of ${plan.name} to ${mode}.`,
@@ -54,30 +112,30 @@ export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh,
       `The last run of ${plan.name} did not reach its end, so its items are not all there.`,
       "Complete it with runcrawl retry.",
     );
-  if (mode === "run" && wasCutOff && !fresh && !resume && record.fingerprint !== plan.fingerprint) {
+  if (mode !== "run") return again;
+  const startFiles = digestOfStartFiles(plan);
+  if (!wasCutOff || fresh) return newRun(database, plan, record, startFiles);
+  const lain = Date.now() - (record.activeAt ?? Date.parse(record.startedAt) + record.elapsed);
+  const patience =
+    plan.resume === "forever"
+      ? Infinity
+      : plan.resume === undefined
+        ? Math.max(amountOf(USUAL_PATIENCE), 10 * record.elapsed)
+        : amountOf(plan.resume);
+  const since = `The run of ${record.startedAt} was cut off ${formatDuration(lain)} ago`;
+  if (lain > patience && !resume) {
+    if (plan.isIncremental)
+      return { ...again, isStale: true, notice: `${since}. It is finished first, and then a new one begins.` };
+    return {
+      ...newRun(database, plan, record, startFiles),
+      notice: `${since}, so it is dropped and a new one begins. The key resume says how long a run may lie.`,
+    };
+  }
+  if (!resume && (record.fingerprint !== plan.fingerprint || (record.startFiles ?? startFiles) !== startFiles))
     throw new UsageProblem(
       `The last run of ${plan.name} was cut off, and start or pages has changed since.`,
       "Start over with --fresh, or go on with the new file with --resume.",
     );
-  }
-  if (mode !== "run" || (wasCutOff && !fresh)) return { record, progress, isNew: false, wasCutOff };
-  const earlierFiles = record.files.length > 0 ? record.files : record.earlierFiles;
-  // `$time` counts seconds, and must name no two runs alike.
-  const startedAt = new Date(
-    Math.max(Date.now(), Date.parse(`${record.startedAt.slice(0, 19)}Z`) + 1000 || 0),
-  ).toISOString();
-  const next: RunRecord = {
-    ...blankRecord(),
-    id: randomUUID(),
-    startedAt,
-    fingerprint: plan.fingerprint,
-    phase: "running",
-    earlierFiles,
-  };
-  return {
-    record: database.record("run", next, true),
-    progress: database.record("progress", newProgress(), true),
-    isNew: true,
-    wasCutOff: false,
-  };
+  record.startFiles = startFiles;
+  return again;
 }

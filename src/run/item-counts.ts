@@ -29,6 +29,8 @@ export class ItemCounts {
   kept = 0;
   /** Items that left the pipeline without reaching an export, for whatever reason. */
   dropped = 0;
+  /** Those of them that were found wrong. */
+  rejected = 0;
   /** Rows that an earlier run delivered, of a page or item that it did not finish. */
   spared = 0;
 

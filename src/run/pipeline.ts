@@ -18,20 +18,20 @@ const END = "@";
 
 /** Placeholders and earlier runs' items are passed over until the log ends or `most` have gathered, so that better ones come first. */
 async function* bestFirst(crawler: Crawler, most: number): AsyncIterable<Entry[]> {
-  const waiting: number[] = [];
+  const [waiting, overdue]: [number[], number[]] = [[], []];
   const waits = ({ isPlaceholder, isOverdue }: Entry): boolean => isPlaceholder === true || isOverdue === true;
   for await (const entries of crawler.log.read()) {
-    for (const { id, items } of entries.filter(waits)) {
-      waiting.push(id);
+    for (const { id, items, isOverdue } of entries.filter(waits)) {
+      (isOverdue ? overdue : waiting).push(id);
       crawler.pulled(items.length);
     }
     yield entries.filter((entry) => !waits(entry));
-    if (waiting.length >= most) yield* release();
+    if (waiting.length >= most) yield* release(waiting);
   }
-  yield* release();
+  yield* release([...waiting, ...overdue]);
 
-  function* release(): Iterable<Entry[]> {
-    for (const id of waiting.splice(0)) {
+  function* release(ids: number[]): Iterable<Entry[]> {
+    for (const id of ids.splice(0)) {
       const entry = crawler.log.entry(id);
       crawler.pulled(-entry.items.length);
       yield [entry];
@@ -176,7 +176,10 @@ export class Pipeline {
         .some((later) => later.destination && !later.isImplied && overlaps(later)),
       // What it lacks may be why it is dropped.
       drop: (row, reason) => remove(row, reason, row.isIncomplete ? "held" : "dropped"),
-      reject: (row, reason) => remove(row, reason, "held"),
+      reject: (row, reason) => {
+        if (row.part === "") this.counts.rejected++;
+        return remove(row, reason, "held");
+      },
       applies(row) {
         if (from?.has(row.facts.page) === false) return false;
         if (row.isOverdue && !row.ack.isTracked && (destination || traits.runsUserCode)) return false;

@@ -21,6 +21,7 @@ export function withProbe<T>(plan: Plan, work: (crawler: Crawler, cacheFolder: s
     try {
       const parts = {
         database,
+        run: "",
         transport,
         cache,
         tell,

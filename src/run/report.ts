@@ -135,3 +135,29 @@ export class RunFailed extends Problem {
     this.reasons = reasons;
   }
 }
+
+/** The figures of a command that ended before its run began. */
+export function reportOfNoRun(crawl: string, reason: Report["reasons"][number]): Report {
+  return {
+    format: REPORT_FORMAT,
+    crawl,
+    outcome: "stopped",
+    reasons: [reason],
+    isTrial: false,
+    isPublished: false,
+    wasResumed: false,
+    startedAt: new Date().toISOString(),
+    elapsed: 0,
+    pages: { read: 0, spared: 0, queued: 0, skipped: {}, failed: {}, notes: {}, linksNotFollowed: {} },
+    requests: { retries: 0, redirects: 0, cached: 0, bytes: 0 },
+    items: { found: 0, failed: {}, cut: 0, kept: 0, refused: {}, held: {}, spared: 0 },
+    stages: [],
+    fields: [],
+    hints: [],
+    files: [],
+    failures: [],
+    failedItems: [],
+    timeline: [],
+    samples: [],
+  };
+}

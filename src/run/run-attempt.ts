@@ -5,6 +5,7 @@ import { Crawler } from "../engine/crawler.ts";
 import type { Database } from "../state/database.ts";
 import { Delivery } from "../delivery/delivery.ts";
 import { AttemptKeys } from "../state/attempt-keys.ts";
+import { forgetKnownRows } from "../state/chain-store.ts";
 import { FailedPages } from "../state/failures.ts";
 import { clearLastRun, stateRecord } from "../state/run-state.ts";
 import { MediaIndex } from "../state/media-index.ts";
@@ -158,11 +159,13 @@ export class RunAttempt {
     if (isNew) {
       clearLastRun(database);
       incremental.prune();
+      if (this.opened.unfinishedRun) forgetKnownRows(database, this.opened.unfinishedRun);
     }
     const crawler = (this.crawler = new Crawler(plan, {
       ...settings,
       cache: settings.cache,
       database,
+      run: record.id,
       progress,
       incremental,
       transport,
@@ -172,13 +175,14 @@ export class RunAttempt {
       fail: (error) => this.fail(error),
     }));
     await crawler.prepare();
-    if (mode === "retry") {
+    if (mode === "retry" || (mode === "run" && progress.retriesOnResume)) {
+      progress.retriesOnResume = false;
       crawler.intake.requeueFailures(new FailedPages(database));
       this.mediaIndex.forgetFailures();
     }
     if (mode !== "replay") Object.assign(record, { phase: "running", fingerprint: plan.fingerprint });
     if (crawler.frontier.pending > 0 || hasMedia) await crawler.logIn();
-    if (mode === "replay") crawler.end();
+    if (mode === "replay") crawler.end(progress.limit);
     else crawler.start();
     if (plan.limits.time !== undefined && mode !== "replay") {
       const deadline = Date.now() + amountOf(plan.limits.time) - (mode === "run" ? record.elapsed : 0);

@@ -6,17 +6,18 @@ import type { Plan } from "../plan/plan.ts";
 import { ReaderLeft } from "../stages/export.ts";
 import { FailedPages } from "../state/failures.ts";
 import { targetOf } from "../state/ledger.ts";
-import { lastRecord, markEnded, type RunRecord, stateRecord } from "../state/run-state.ts";
+import { lastRecord, markEnded, type RunRecord, saveMeasure, stateRecord } from "../state/run-state.ts";
 import { lock } from "../stores/lock.ts";
 import { ItemRejected } from "../stages/stage.ts";
 import { cannot, messageOf, Problem } from "../base/problem.ts";
-import type { Tally } from "../values/tally.ts";
+import { type Tally, totalOf } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
 import type { Transport } from "../tasks/task.ts";
 import { refusedWhilePublishing, unmetExpectations } from "./expectations.ts";
 import { extendTimeline, gatherFigures } from "./figures.ts";
 import { RunAttempt, type AttemptSettings } from "./run-attempt.ts";
 import { FAILURES_LISTED } from "./item-counts.ts";
+import { measureOf, shortfalls } from "./last-run.ts";
 import { Publication } from "./publish.ts";
 import { chooseRun, factsOf, type OpenedRun } from "./choose-run.ts";
 import { completed, redactReport, type Report, REPORT_FORMAT, RunFailed, saveStatus } from "./report.ts";
@@ -26,6 +27,8 @@ import { openTransport, type TransportSettings } from "./transport.ts";
 export interface RunSettings extends AttemptSettings, TransportSettings {
   /** The state's folder. */
   state: string;
+  /** Publishes although the run falls short of the last good one. */
+  accept?: boolean | undefined;
   /** The caller takes the items as they go. */
   yieldsItems?: boolean;
   signal?: AbortSignal | undefined;
@@ -58,12 +61,18 @@ export class Run {
     return this.final ?? (this.current?.attempt.crawler && this.describe("running", []));
   }
 
+  /** It only finished an old run, and today's has yet to begin. */
+  get wasStale(): boolean {
+    return this.current?.opened.isStale === true;
+  }
+
   /** Throws unless the run ends well. Leaving the loop early abandons the run. */
   async *items(): AsyncGenerator<Item> {
     let ending: { error: unknown } | undefined = { error: new ReaderLeft("The items' reader left.") };
     try {
       const attempt = await this.open();
       if (attempt) yield* attempt.items(() => this.tick(true));
+      if (attempt?.crawler?.hasRetracted && !this.hasGivenItems) await this.writeAgain();
       if (attempt) await this.conclude();
       ending = undefined;
     } catch (thrown) {
@@ -101,12 +110,12 @@ export class Run {
     const opened = chooseRun(database, plan, settings);
     opened.record.batch ??= settings.batch;
     Object.assign(opened.progress.notes.page, settings.notes);
-    if (opened.wasCutOff) settings.tell("notice", `Resuming the run of ${opened.record.startedAt}.`);
+    if (opened.notice) settings.tell("notice", opened.notice);
     const transport = (this.transport = await openTransport(plan, stateRecord(database).id, settings));
     this.cleanUps.push(() => transport.close());
     const attempt = new RunAttempt(plan, database, opened, transport, settings);
     this.current = { database, opened, attempt, began: performance.now() - opened.record.elapsed };
-    const stop = (): void => attempt.stop(settings.signal?.reason);
+    const stop = (): void => this.current?.attempt.stop(settings.signal?.reason);
     if (settings.signal?.aborted) stop();
     settings.signal?.addEventListener("abort", stop);
     let ticks = 0;
@@ -116,6 +125,26 @@ export class Run {
       settings.signal?.removeEventListener("abort", stop);
     });
     return attempt;
+  }
+
+  /** Items have gone where none can be taken back. */
+  private get hasGivenItems(): boolean {
+    return this.plan.prints || this.settings.yieldsItems === true;
+  }
+
+  /** The log has lost items that the pipeline had taken, so the outputs are made anew. */
+  private async writeAgain(): Promise<void> {
+    if (!this.current || !this.transport) return;
+    const { database, opened, attempt: first } = this.current;
+    await first.close();
+    await first.announceEnd(false);
+    const attempt = new RunAttempt(this.plan, database, { ...opened, isNew: false }, this.transport, {
+      ...this.settings,
+      mode: "replay",
+    });
+    this.current.attempt = attempt;
+    this.settings.signal?.throwIfAborted();
+    for await (const _ of attempt.items(() => undefined));
   }
 
   private openDatabase(folder: string): Database {
@@ -128,6 +157,7 @@ export class Run {
     if (!this.current?.attempt.crawler || this.final) return;
     const { database, opened, began } = this.current;
     const { record, progress } = opened;
+    record.activeAt = Date.now();
     record.elapsed = Math.round(performance.now() - began);
     if (this.settings.mode !== "replay" && record.phase !== "publishing")
       extendTimeline(record.timeline, [record.elapsed, progress.requested, progress.items]);
@@ -156,11 +186,7 @@ export class Run {
     if (record.phase === "running") return false;
     const isSameCommand = !isTemporary && !settings.fresh && (settings.mode ?? "run") === "run";
     // What was printed, or given to the user's code, may have gone with the process.
-    if (
-      isSameCommand &&
-      (plan.prints || settings.yieldsItems || plan.pipeline.some(({ traits }) => traits.runsUserCode))
-    )
-      return false;
+    if (isSameCommand && (this.hasGivenItems || plan.pipeline.some(({ traits }) => traits.runsUserCode))) return false;
     this.end(database, record, report, isSameCommand);
     return isSameCommand;
   }
@@ -170,7 +196,7 @@ export class Run {
     const { database, opened, attempt } = this.current;
     const { record, progress } = opened;
     const { isPublished, isTrial } = attempt.facts;
-    const reasons = isPublished ? [] : unmetExpectations(this.plan, progress, attempt.pipeline, attempt.itemLimit);
+    const reasons = isPublished ? [] : this.reasonsToFail(attempt, opened);
     if (reasons.length > 0) throw new RunFailed(reasons);
     await Promise.all([attempt.close(), this.transport?.close()]);
     this.tick(false);
@@ -179,6 +205,11 @@ export class Run {
       const publication = this.publicationOf(database, record);
       await publication.prepare(attempt.ledger.written);
       attempt.mediaIndex.prune();
+      const { counts } = attempt.pipeline;
+      if (record.subject)
+        saveMeasure(database, record.subject, measureOf(this.plan, progress, counts, record.lastGood));
+      if (this.settings.accept) record.lastGood = undefined;
+      record.leftNothing = !attempt.crawler?.limit && progress.failures.counted + totalOf(counts.held) === 0;
       publication.note(attempt.ledger.written, report, (kind) =>
         attempt.incremental.makePermanent(kind, progress.hasOverdue),
       );
@@ -187,6 +218,23 @@ export class Run {
     await attempt.announceEnd(!isTrial);
     if (isTrial) this.final = report;
     else this.end(database, record, report, true);
+  }
+
+  private reasonsToFail(
+    { pipeline, itemLimit, crawler }: RunAttempt,
+    { record, progress }: OpenedRun,
+  ): Report["reasons"] {
+    const unmet = unmetExpectations(this.plan, progress, pipeline, itemLimit);
+    // What has failed explains what is missing.
+    if (unmet.length > 0) return unmet;
+    if (crawler?.hasRetracted)
+      return [
+        {
+          message: "Some of the items that were given came from error pages.",
+          fix: "runcrawl replay FILE gives the right ones.",
+        },
+      ];
+    return this.settings.accept ? [] : shortfalls(this.plan, progress, pipeline.counts, record.lastGood);
   }
 
   private publicationOf(database: Database, record: RunRecord): Publication {

@@ -16,6 +16,7 @@ export interface StageFigures {
     uptodate: number;
     leftOut: Tally;
     lost: number;
+    refused: number;
   };
   output?: { target: string; items: number; isFile: boolean; isLive: boolean };
 }

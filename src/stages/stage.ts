@@ -130,6 +130,8 @@ export interface Destination {
   name: string;
   /** Its readers see items as the run goes, not when it is published. */
   isLive: boolean;
+  /** Each run takes the place of the one before. */
+  replaces?: boolean;
   /** Standard output: it is not stored, and nothing can be taken back from it. */
   isPrinted?: boolean;
   /** For a database. A file is published from the ledger alone. */

@@ -33,7 +33,7 @@ export const unwind = defineStage(schema, (field, planning) => {
       context.figures.added += list.length - 1;
       const labels = row.ack.isTracked ? namesOf(list.map((member) => JSON.stringify(member))) : [];
       const parts = list.flatMap((member, number) => {
-        const step = { by: field, number, label: `.${labels[number]}`, isMember: true };
+        const step = { by: field, number, label: member === null ? undefined : `.${labels[number]}`, isMember: true };
         return context.partOf(row, itemFor(row.item, member), step) ?? [];
       });
       row.ack.close();

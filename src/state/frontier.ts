@@ -1,6 +1,8 @@
 // The pages still to fetch, and the keys of all that were ever queued. SQLite holds them; memory holds a few per host.
 import type { Link } from "../extract/links.ts";
 import { entryOf } from "../base/lazy.ts";
+import type { WebRequest } from "../values/url.ts";
+import type { Item } from "../values/value.ts";
 import type { Database } from "./database.ts";
 import type { Progress } from "./progress.ts";
 
@@ -14,8 +16,21 @@ export interface PageRequest extends Link {
   /** For a next page: the id of its chain's first request, and its own place in the chain. */
   chain?: number | undefined;
   pageNumber?: number | undefined;
-  /** Grows while a chain's pages have nothing new but what is ruled out. */
-  staleness?: number | undefined;
+  trail?: Trail | undefined;
+}
+
+/** What a chain's pages have shown, up to the one before. */
+export interface Trail {
+  /** The rows and links of that page, and of the fullest. */
+  rows: number;
+  mostRows: number;
+  /** How many pages in a row brought no new row. */
+  idle: number;
+  /** Whether that page's own pager leads to this one, and whether an earlier page's led on. */
+  isListed: boolean;
+  wasListed: boolean;
+  previous?: WebRequest;
+  untilFields?: Item | undefined;
 }
 
 export interface Lease {
@@ -51,6 +66,7 @@ export class Frontier {
     this.order = order;
     this.sql = {
       see: database.prepare("INSERT OR IGNORE INTO seen VALUES (?)"),
+      has: database.prepare("SELECT 1 FROM seen WHERE key = ?"),
       add: database.prepare("INSERT INTO requests VALUES (?, ?, ?, ?)"),
       remove: database.prepare("DELETE FROM requests WHERE id = ?"),
       next: database.prepare<Queue["ahead"][number]>(
@@ -71,6 +87,10 @@ export class Frontier {
 
   wasSeenLately(key: string): boolean {
     return this.recent.has(key);
+  }
+
+  has(key: string): boolean {
+    return this.sql.has.get(key) !== undefined;
   }
 
   /** Marks a key as seen. Gives whether it was new. */

@@ -7,6 +7,8 @@ import type { Entry } from "./item-log.ts";
 export interface Visit {
   links: Link[];
   next?: Link | undefined;
+  /** How many items it gave. */
+  items?: number;
 }
 
 /** Whether an attempt is the run's first to be published, takes the place of an earlier one, or only adds to it. */
@@ -27,6 +29,7 @@ export class IncrementalState {
     this.sql = {
       visit: database.prepare<[string]>("SELECT json FROM visited WHERE key = ? AND run != ?"),
       addPage: database.prepare("INSERT OR REPLACE INTO once_pages VALUES (?, ?, ?, ?)"),
+      forgetPage: database.prepare("DELETE FROM once_pages WHERE entry = ?2 AND (key = ?1 OR entry != 0)"),
       settle: database.prepare("INSERT OR IGNORE INTO temp.settled VALUES (?)"),
       note: database.prepare("INSERT INTO temp.notes VALUES (?, ?, ?)"),
       recall: database.prepare("SELECT 1 FROM remembered WHERE key = ? AND run != ?"),
@@ -53,6 +56,11 @@ export class IncrementalState {
   /** A `once` page was read. It counts as visited when `entry`, which holds its items, is settled. */
   addPage(key: string, variant: string | undefined, entry: number | undefined, visit: Visit): void {
     this.sql.addPage.run(key, entry ?? 0, variant ?? null, JSON.stringify(visit));
+  }
+
+  /** The page has turned out not to be what was asked for. */
+  forgetPage(key: string, entry: number | undefined): void {
+    this.sql.forgetPage.run(key, entry ?? 0);
   }
 
   settleEntry(entry: number): void {

@@ -34,6 +34,8 @@ export class ItemLog {
   /** How many items the pipeline has taken in this attempt. */
   pulled = 0;
   uncommitted = 0;
+  /** The last entry that the pipeline has been given. */
+  lastRead = 0;
   private readonly progress: Progress;
   private readonly grown = new Condition();
   private committedId: number;
@@ -49,9 +51,12 @@ export class ItemLog {
       this.grown.notify();
     };
     this.sql = {
-      append: database.prepare("INSERT INTO log VALUES (?, ?, ?, ?)"),
+      append: database.prepare("INSERT INTO log VALUES (?, ?, ?, ?, 0)"),
+      retract: database.prepare<[number]>("UPDATE log SET is_retracted = 1 WHERE id = ? RETURNING count"),
       one: database.prepare<[string, number]>("SELECT json, is_placeholder FROM log WHERE id = ?"),
-      read: database.prepare<[string, number]>(boundedRead("json, is_placeholder", "log", "id", "id <= ?2", "count")),
+      read: database.prepare<[string, number]>(
+        boundedRead("json, is_placeholder", "log", "id", "id <= ?2 AND NOT is_retracted", "count"),
+      ),
     };
   }
 
@@ -70,6 +75,12 @@ export class ItemLog {
     return id;
   }
 
+  /** Later reads leave the entry out. Gives its id. */
+  retract(id: number): number {
+    this.progress.items -= this.sql.retract.all(id)[0]?.[0] ?? 0;
+    return id;
+  }
+
   /** No more will be committed. */
   end(): void {
     this.ended = true;
@@ -83,7 +94,7 @@ export class ItemLog {
   async *read(): AsyncGenerator<Entry[]> {
     for (let after = 0; ;) {
       const entries = this.sql.read.all(after, this.committedId).map(parse);
-      after = entries.at(-1)?.id ?? after;
+      this.lastRead = after = entries.at(-1)?.id ?? after;
       if (entries.length > 0) yield entries;
       else if (this.ended) return;
       else await this.grown.wait();

@@ -37,15 +37,16 @@ const toFormat2: Migration = (folder) => `
 
   ALTER TABLE failures RENAME COLUMN stand_in TO placeholder;
   ALTER TABLE parts RENAME TO chain_pages;
-  UPDATE requests SET json = json_set(json_remove(json, '$.doubt'), '$.staleness', json ->> 'doubt') WHERE json ->> 'doubt' > 0;
   UPDATE media SET json = json_set(json, '$.isRetryable', json -> 'isPassing', '$.isFinal', NOT json ->> 'isPassing') WHERE expires = 0;
   UPDATE OR REPLACE remembered SET key = substr(key, 2) WHERE key >= '?' AND key < '@';
 
   ALTER TABLE log ADD COLUMN is_placeholder INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE log ADD COLUMN is_retracted INTEGER NOT NULL DEFAULT 0;
   UPDATE log SET is_placeholder = 1 WHERE json LIKE '%,"isStandIn":true}';
   UPDATE log SET json = substr(log.json, 1, length(log.json) - 1) || ',"once":' || json_object('key', taken.key) || '}'
     FROM taken WHERE taken.entry = log.id;
   CREATE TABLE once_pages (key TEXT, entry INTEGER, variant TEXT, json TEXT NOT NULL, PRIMARY KEY (key, entry));
+  CREATE INDEX once_pages_by_entry ON once_pages (entry);
   INSERT INTO once_pages SELECT key, coalesce(entry, 0), NULL, json FROM taken;
   DROP TABLE taken;
 
@@ -53,6 +54,13 @@ const toFormat2: Migration = (folder) => `
     attempt INTEGER NOT NULL, url TEXT NOT NULL, json TEXT NOT NULL, UNIQUE (destination, id, mark));
   INSERT OR IGNORE INTO outbox SELECT NULL, '', id, id, 0, '', json FROM drafts;
   DROP TABLE drafts;
+
+  CREATE TABLE type_outlines (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE chain_outlines (chain INTEGER PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE known_rows (key TEXT PRIMARY KEY, run TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE suspects (id INTEGER, fingerprint TEXT NOT NULL, type TEXT NOT NULL, name TEXT NOT NULL,
+    filled INTEGER NOT NULL, is_redirected INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (id, fingerprint));
+  CREATE INDEX suspects_alike ON suspects (fingerprint, id);
 
   CREATE TABLE delivered_parts (key TEXT, path TEXT, run TEXT NOT NULL, PRIMARY KEY (key, path)) WITHOUT ROWID;
   CREATE TABLE waits (key TEXT, run TEXT, PRIMARY KEY (key, run)) WITHOUT ROWID;

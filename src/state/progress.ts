@@ -11,6 +11,19 @@ export interface Failures {
   chains: Tally;
 }
 
+/** The figures of one page type. */
+export interface TypeFigures {
+  requested: number;
+  spared: number;
+  failed: Tally;
+  /** Dead links, and links that led to a download or off the site. */
+  gone: Tally;
+  missed: Tally;
+  hasRows: boolean;
+  /** The most selectors that found something on one page. */
+  mostFilled: number;
+}
+
 export interface Progress {
   /** The last id given to a request or a log entry. */
   lastId: number;
@@ -25,7 +38,18 @@ export interface Progress {
   read: number;
   /** Pages that `once` spared. */
   spared: number;
+  /** The items that those gave when they were read. */
+  sparedItems: number;
   items: number;
+  types: Record<string, TypeFigures>;
+  /** Some page was seen to be a list with nothing in it. */
+  hasEmptyList?: boolean;
+  /** The limit at which pages were left unfetched. */
+  limit?: "pages" | "time";
+  /** It stopped for a cause that failed its last pages too. */
+  retriesOnResume?: boolean;
+  /** Chains whose pages wait to be merged. */
+  endedChains: { chain: number; length: number; carried: string[]; variant?: string | undefined }[];
   retries: number;
   redirects: number;
   cached: number;
@@ -58,6 +82,9 @@ export function newProgress(): Progress {
   };
   return {
     ...counts,
+    sparedItems: 0,
+    types: {},
+    endedChains: [],
     seeded: false,
     adopted: [],
     fruitful: [],
@@ -65,6 +92,19 @@ export function newProgress(): Progress {
     failures: noFailures(),
     notes: { unreadable: {}, link: {}, page: {}, item: {}, hint: {} },
   };
+}
+
+/** Sitemaps are counted as a page type of their own. */
+export const SITEMAPS = " sitemaps";
+
+export function typeOf({ to, sitemap }: { to: string; sitemap?: number | undefined }): string {
+  return sitemap === undefined ? to : SITEMAPS;
+}
+
+export function figuresOf({ types }: Progress, type: string): TypeFigures {
+  if (!Object.hasOwn(types, type))
+    types[type] = { requested: 0, spared: 0, failed: {}, gone: {}, missed: {}, hasRows: false, mostFilled: 0 };
+  return types[type] as TypeFigures;
 }
 
 export function note(progress: Progress, { kind, subject, example }: Note): void {

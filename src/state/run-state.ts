@@ -13,10 +13,28 @@ export interface Batch {
   isFirst: boolean;
 }
 
+/** What a published run found, for the next to be held to. */
+export interface Measure {
+  limits: string;
+  found: number;
+  /** `limits.time` did not cut it short. */
+  isWhole: boolean;
+  /** By field, the share of the items that had a value. */
+  filled: Record<string, number>;
+}
+
 export interface RunRecord {
   id: string;
   startedAt: string;
   fingerprint: string;
+  startFiles?: string;
+  /** What it crawls: its start and its variables. Only runs of one subject are compared. */
+  subject?: string;
+  lastGood?: Measure | undefined;
+  /** When it last did something, in milliseconds. */
+  activeAt?: number;
+  /** It was published, and left no page or item for a later run. */
+  leftNothing?: boolean;
   /** `abandoned` ended before its crawl did. */
   phase: "none" | "running" | "publishing" | "ended" | "abandoned";
   /** How often its items have been taken through the pipeline. */
@@ -43,10 +61,25 @@ export interface StateRecord {
   /** Names the state to the servers that keep something for it. */
   id: string;
   nextBatch: Record<string, number>;
+  /** By subject, the oldest first. */
+  measures?: Record<string, Measure>;
 }
 
+const MOST_MEASURES = 50;
+
 /** The tables that a new run empties. */
-const RUN_TABLES = ["requests", "seen", "failures", "chain_pages", "log", "once_pages", "cookies", "outbox"];
+const RUN_TABLES = [
+  "requests",
+  "seen",
+  "failures",
+  "chain_pages",
+  "log",
+  "once_pages",
+  "cookies",
+  "outbox",
+  "chain_outlines",
+  "suspects",
+];
 
 export function blankRecord(): RunRecord {
   const empty = { timeline: [], pending: { files: [], tables: [] }, files: [], destinations: [], earlierFiles: [] };
@@ -59,6 +92,12 @@ export function lastRecord(database: Database): RunRecord {
 
 export function stateRecord(database: Database): StateRecord {
   return database.record("state", { id: randomBytes(6).toString("hex"), nextBatch: {} });
+}
+
+export function saveMeasure(database: Database, subject: string, measure: Measure): void {
+  const state = stateRecord(database);
+  const others = Object.entries(state.measures ?? {}).filter(([other]) => other !== subject);
+  state.measures = Object.fromEntries([...others.slice(-MOST_MEASURES), [subject, measure]]);
 }
 
 export function clearLastRun(database: Database): void {

@@ -1,7 +1,8 @@
 // Streams a download to a spool file, and finds out what it is.
 import { createHash } from "node:crypto";
-import { createWriteStream } from "node:fs";
+import { createReadStream, createWriteStream } from "node:fs";
 import { PassThrough, type Transform } from "node:stream";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { fileTypeFromFile } from "file-type";
@@ -20,6 +21,7 @@ const ENDINGS_BY_TYPE: Record<string, string> = {
   "application/json": "json",
 };
 const SERVER_SCRIPTS = /^(php\d?|aspx?|ashx|jsp|cgi|do|action|cfm)$/;
+const WEB_PAGE = /^([sx]?html?|\d+)$/;
 const BINARY = /^(pdf|zip|gz|docx?|xlsx?|pptx?|mp[34]|epub|jpe?g|png)$/;
 /** Many formats are one of these inside, so a name's own ending says more. */
 const CONTAINERS = new Set(["zip", "xml", "cfb"]);
@@ -36,6 +38,10 @@ function endingOf(name: string): string | undefined {
   return ending !== undefined && !SERVER_SCRIPTS.test(ending) ? ending : undefined;
 }
 
+function startOf(file: string): Promise<string> {
+  return text(createReadStream(file, { end: 256 * 1024 }));
+}
+
 async function identify(
   { spool, asked }: FileJob,
   head: Head,
@@ -46,11 +52,15 @@ async function identify(
   const sniffed = (await fileTypeFromFile(spool))?.ext;
   const declared = ENDINGS_BY_TYPE[headerOf(head, "content-type")?.split(";", 1)[0]?.trim().toLowerCase() ?? ""];
   const wanted = endingOf(new URL(asked).pathname);
-  // Text is often mislabelled as HTML, so for it only a redirect to some other name tells.
-  const isMissed = (ending = ""): boolean =>
-    BINARY.test(ending) || (ending !== claimed && /^([ct]sv|json|xml|txt)$/.test(ending));
+  const start = sniffed || declared !== "html" ? "" : await startOf(spool);
+  // Text is often mislabelled as HTML, so for it only its markup or a redirect to some other name tells.
+  const isMissed = (ending: string | undefined): boolean =>
+    ending !== undefined &&
+    !WEB_PAGE.test(ending) &&
+    (BINARY.test(ending) || ending !== claimed || /^\s*<(!doctype html|html)/i.test(start));
   const missed = !sniffed && declared === "html" ? [claimed, wanted].find(isMissed) : undefined;
   if (missed) throw new Problem(`a web page, not a .${missed} file`);
+  if (url !== asked && /<input[^>]+type=["']?password/i.test(start)) throw new Problem("a login page, not a file");
   return { name, ext: (sniffed && !CONTAINERS.has(sniffed) ? sniffed : (claimed ?? sniffed ?? declared)) ?? "bin" };
 }
 

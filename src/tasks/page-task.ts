@@ -4,16 +4,19 @@ import { hintsFor } from "../extract/hints.ts";
 import type { Extracted } from "../extract/page.ts";
 import type { Site, SitePage } from "../extract/site.ts";
 import { MAX_SITEMAP_BYTES, readSitemap } from "../document/sitemap.ts";
-import { signsOn } from "../extract/walls.ts";
+import { outlineOf } from "../extract/outline.ts";
+import { isList, paginateOf } from "../extract/page-graph.ts";
+import { fingerprintOf, linksTo, rowsOf } from "../extract/page-signs.ts";
 import { send } from "../http/cache.ts";
 import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts";
 import { isGzip, unpack } from "../http/unpack.ts";
 import type { PageFacts } from "../values/expression.ts";
 import { attempt } from "./attempt.ts";
-import type { Outcome, PageJob, Receipt, Result, Task } from "./task.ts";
+import { failure, type Outcome, type PageJob, type Receipt, type Result, type Task } from "./task.ts";
 
 /** RFC 9309 asks that at least this much be read. */
 const ROBOTS_BYTES = 512 * 1024;
+const MOST_OUTLINED = 10_000;
 const NOT_TEXT =
   /^\s*(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|x-(gzip|tar|bzip|xz|7z|rar)|octet-stream|msword|epub|vnd\.(ms-|openxml|oasis)))/i;
 const MARKUP_OR_JSON = /^\s*$|html|xml|json/i;
@@ -25,14 +28,18 @@ function contentTypeOf(head: Head): string {
   return headerOf(head, "content-type") ?? "";
 }
 
-function notAPage(head: Head): Result {
-  return { kind: "skipped", reason: `not a page (${contentTypeOf(head).split(";", 1)[0]})` };
+function notAPage(head: Head, url: string): Result {
+  const type = contentTypeOf(head);
+  const isDownload = NOT_TEXT.test(type) || /\.(?!html?$|php$|aspx?$|jsp$)[a-z]\w{0,4}$/i.test(new URL(url).pathname);
+  return { kind: "skipped", reason: `not a page (${type.split(";", 1)[0]})`, miss: isDownload ? "download" : "wrong" };
 }
 
 export class PageWorker {
   private readonly site: Site;
   /** Each empty field is explained once. */
   private readonly explained = new Set<string>();
+  /** By page type and host, the fullest page of which an outline has been given. */
+  private readonly outlined = new Map<string, { filled: number; size: number }>();
 
   constructor(site: Site) {
     this.site = site;
@@ -48,7 +55,8 @@ export class PageWorker {
       request.url,
       () => send(limited, wanted),
       (reply) => {
-        if (job.kind === "page") return wanted(reply) ? this.page(task, job, reply, watch) : notAPage(reply);
+        if (job.kind === "page")
+          return wanted(reply) ? this.page(task, job, reply, watch) : notAPage(reply, request.url);
         if (job.kind === "login") return watch(() => this.login(task, job.step, job.encoding, reply));
         if (job.kind === "robots")
           return {
@@ -104,23 +112,40 @@ export class PageWorker {
     const own = { url: request.url, method: request.method, body: request.body, headers: job.headers };
     return watch(async (onRow) => {
       const found = await type.extract({ body, facts, request: own, asked: job.asked, carry: job.carry, onRow });
-      const result = this.resultOf(type, job, found, reply);
+      const result = this.resultOf(type, job, found, reply, body.content);
       found.document.tree?.release();
       if (result.kind !== "page" || !rendered) return result;
       return { ...result, notes: [...result.notes, ...rendered.notes], cookies: rendered.cookies };
     });
   }
 
-  private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply): Result {
-    const { document, items, links, unlinkedRows, next, rowHashes, notes } = found;
-    const isEmpty = items.length + links.length + unlinkedRows.length === 0;
+  private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply, content: Buffer | string): Result {
+    const { document, items, links, unlinkedRows, next, rowHashes, passedOver, notes, emptyFields, untilFields } =
+      found;
+    const { url, fetchedAt } = document.facts;
+    if (found.isBlocked)
+      return failure(
+        `it matches ${job.type}'s blocked`,
+        "transient",
+        "Slow down with http.delay, and use runcrawl retry later.",
+      );
+    const gaveNothing = items.length + links.length + unlinkedRows.length === 0;
     // A page that refreshes later, such as to a logout, is first of all a page.
     const refresh = document.refresh(headerOf(reply, "refresh"));
-    if (refresh && refresh.seconds <= (isEmpty ? 60 : 1)) return { kind: "redirect", location: refresh.url };
-    const blank = isEmpty && !found.recognised && !notes.some((note) => note.kind === "item");
-    if (blank && type.syntax === undefined && !MARKUP_OR_JSON.test(contentTypeOf(reply))) return notAPage(reply);
+    if (refresh && refresh.seconds <= (gaveNothing ? 60 : 1)) return { kind: "redirect", location: refresh.url };
+    const isEmpty =
+      gaveNothing && !found.hasRuledOut && !passedOver?.length && !notes.some((note) => note.kind === "item");
+    if (isEmpty && type.syntax === undefined && !MARKUP_OR_JSON.test(contentTypeOf(reply))) return notAPage(reply, url);
     notes.push(...hintsFor(type, found, (subject) => this.explained.size < this.explained.add(subject).size));
-    const session = document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined;
+    const paginate = paginateOf(type.options);
+    const mayBeEmpty = isList(type.options);
+    const filled = items.length > 0 ? type.selected.length - emptyFields.length : 0;
+    const isSparse = 2 * filled <= type.selected.length || type.selected.length === 1;
+    // An API may well give many the same short answer.
+    const mayBeError = !gaveNothing && job.pageNumber === 1 && (document.syntax !== "json" || emptyFields.length > 0);
+    const needsOutline = isEmpty
+      ? mayBeEmpty || paginate
+      : (next && job.pageNumber <= 2) || this.standsOut(job.type, url, mayBeEmpty ? 1 : filled, content.length);
     return {
       kind: "page",
       items: JSON.stringify(items),
@@ -129,12 +154,28 @@ export class PageWorker {
       unlinkedRows,
       next,
       rowHashes,
+      passedOver,
+      untilFields,
       notes,
-      blank,
-      signs: isEmpty || (next && job.pageNumber === 1) ? signsOn(document) : undefined,
-      passedOver: found.passedOver,
-      session,
-      fetchedAt: document.facts.fetchedAt,
+      isEmpty,
+      blank: isEmpty && !mayBeEmpty,
+      outline: needsOutline ? outlineOf(document, rowsOf(found)) : undefined,
+      listsNext: next && paginate?.select === undefined && linksTo(document, next, paginate?.param),
+      fingerprint: mayBeError ? fingerprintOf(found, content, isSparse) : undefined,
+      filled,
+      emptyFields,
+      session: document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined,
+      fetchedAt,
     };
+  }
+
+  /** An outline takes time, so only the fullest page so far gives one, and those that are much smaller and emptier. */
+  private standsOut(type: string, url: string, filled: number, size: number): boolean {
+    const name = `${type} ${url.split("/", 3)[2]}`;
+    const fullest = this.outlined.get(name);
+    if (fullest && filled <= fullest.filled) return 2 * filled <= fullest.filled && 2 * size < fullest.size;
+    if (this.outlined.size > MOST_OUTLINED) this.outlined.clear();
+    this.outlined.set(name, { filled, size });
+    return true;
   }
 }

@@ -4,7 +4,7 @@ import type { Followed } from "../extract/follow.ts";
 import type { Link } from "../extract/links.ts";
 import type { Session } from "../extract/site.ts";
 import type { Listing } from "../document/sitemap.ts";
-import type { Signs } from "../extract/walls.ts";
+import type { Outline } from "../extract/outline.ts";
 import type { HttpRequest, FailureKind } from "../http/messages.ts";
 import type { WebRequest } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
@@ -73,7 +73,7 @@ export interface Task {
   job: Job;
 }
 
-export interface PageResult extends Omit<Followed, "recognised"> {
+export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
   kind: "page";
   /** A JSON list: the coordinator logs it as it is. */
   items: string;
@@ -83,10 +83,20 @@ export interface PageResult extends Omit<Followed, "recognised"> {
   passedOver?: string[] | undefined;
   notes: Note[];
   fetchedAt: string;
-  /** It gave neither item nor link, and had no rows to give. */
+  /** It has no row and no link, not even one that was ruled out. */
+  isEmpty: boolean;
+  /** The same, for a page that is no list, and so may not be empty. */
   blank: boolean;
-  /** For a page that gave nothing, and for the first of a chain, to compare it with. */
-  signs?: Signs | undefined;
+  /** For a list that is empty, and for a few that are not, to compare it with. */
+  outline?: Outline | undefined;
+  /** Its own pager leads to `next`. */
+  listsNext?: boolean | undefined;
+  /** What `paginate.until` sees. */
+  untilFields?: Item | undefined;
+  fingerprint?: string | undefined;
+  /** How many of the page type's selectors found something, and the fields of the others. */
+  filled: number;
+  emptyFields: string[];
   session?: Session | undefined;
 }
 
@@ -118,12 +128,19 @@ export interface Failure {
   fix?: string | undefined;
 }
 
+export interface Skip {
+  kind: "skipped";
+  reason: string;
+  /** It was to be had, but is a download, or is `wrong`: on another site, or of a type that no download has. */
+  miss?: "download" | "wrong";
+}
+
 export type Result =
   | PageResult
   | ImageResult
   | FileResult
   | Failure
-  | { kind: "skipped"; reason: string }
+  | Skip
   | { kind: "redirect"; location: string }
   | { kind: "robots"; text: string }
   | ({ kind: "sitemap" } & Listing)

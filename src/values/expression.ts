@@ -20,7 +20,7 @@ export interface PageFacts {
   crawl: string;
 }
 
-export type Variables = Partial<PageFacts> & { file?: Item; time?: string; batch?: number };
+export type Variables = Partial<PageFacts> & { file?: Item; time?: string; batch?: number; new?: number };
 export type Evaluate<T = Value> = (item: Item, variables: Variables) => T | Promise<T>;
 
 class GuardedRegExp extends RegExp {

@@ -16,3 +16,9 @@ export function tally(counts: Tally, reason: string, example?: string, fix?: str
 export function totalOf(counts: Tally): number {
   return Object.values(counts).reduce((sum, { count }) => sum + count, 0);
 }
+
+/** Takes back one count. */
+export function untally(counts: Tally, reason: string): void {
+  const entry = counts[reason];
+  if (entry && --entry.count === 0) delete counts[reason];
+}

@@ -60,10 +60,14 @@ export interface WebRequest {
   body?: string | undefined;
 }
 
+/** Names that servers give to nothing but a session's id, in the query or the path. */
+const SESSION_ID =
+  /(?<=[?&])(?:phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=[^&]*|;jsessionid=[^?/]*|\/\(S\(\w+\)\)/gi;
+
 /** A request is made once a run for each key. */
 export function requestKey(pageType: string, { url, method = "GET", body = "" }: WebRequest): string {
   const payload = method === "GET" ? "" : ` ${method} ${digest(body)}`;
-  return compactKey(`${pageType} ${urlIdentity(url)}${payload}`);
+  return compactKey(`${pageType} ${urlIdentity(url.replaceAll(SESSION_ID, ""))}${payload}`);
 }
 
 /** Sets query parameters and leaves the bytes of the others as they are. */

@@ -22,16 +22,20 @@ export class Model {
     this.next = this.memory;
   }
 
-  get hasUnfinishedRows() {
-    return [this.memory, this.next].some(({ done, given }) =>
-      [...given, ...this.pushed].some((name) => !done.has(parseInt(name))),
+  /** The products of which some destination has a part. */
+  get unfinished() {
+    const pushed = this.isIncremental ? this.current.queue.map(nameOf) : [];
+    return [this.memory, this.next].flatMap(({ done, given }) =>
+      [...given, ...this.pushed, ...pushed].map((name) => parseInt(name)).filter((id) => !done.has(id)),
     );
   }
 
   /** `products`: id, page ("ok", "down" or "invalid"), hasFile, sizes. */
   beginRun(products) {
     for (const kind of ["appended", "queue"]) this.earlier[kind].push(...this.current[kind].splice(0));
-    if (this.isIncremental) for (const row of this.earlier.queue) this.pushed.add(nameOf(row));
+    if (this.isIncremental)
+      for (const row of this.earlier.queue)
+        for (const size of row.size === null ? ["S", "M"] : [row.size]) this.pushed.add(nameOf({ ...row, size }));
     this.memory = this.next;
     this.products = structuredClone(products);
   }

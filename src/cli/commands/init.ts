@@ -1,7 +1,8 @@
 // `init`: fetches a page and prints a crawl file for it.
 import { pageRequestFor } from "../../engine/starts.ts";
 import { decode, Document, syntaxOf } from "../../document/document.ts";
-import { describeWall, signsOn } from "../../extract/walls.ts";
+import { textOf } from "../../document/selectors/match.ts";
+import { CAPTCHA, outlineOf, PASSWORD } from "../../extract/outline.ts";
 import { listStored } from "../../http/cache.ts";
 import { headerOf } from "../../http/messages.ts";
 import { loadPlan } from "../../plan/load.ts";
@@ -46,13 +47,23 @@ async function fetchDocument(url: URL): Promise<Document> {
   });
 }
 
+/** A page with little on it but a login or a captcha. */
+function wallOn(page: Document): string | undefined {
+  const outline = outlineOf(page, []);
+  const isShort = outline.kind === "markup" && textOf(page.root).length < 1500;
+  return isShort ? outline.challenges.find((one) => one === PASSWORD || one === CAPTCHA) : undefined;
+}
+
 export async function init(address: string): Promise<number> {
   const url = parseAddress(address);
   const page = await fetchDocument(url);
   const found = guess(page);
-  const { headline } = signsOn(page);
-  const wall = headline !== undefined && !found?.each ? describeWall(headline) : undefined;
-  if (wall) throw new Problem(`Cannot read ${url.href}: ${wall.cause}.`, wall.fix);
+  const wall = found?.each ? undefined : wallOn(page);
+  if (wall)
+    throw new Problem(
+      `Cannot read ${url.href}: it has little but ${wall}.`,
+      wall === PASSWORD ? "A login section in the crawl file can fill in its form." : "Try again later.",
+    );
   if (!found)
     throw new Problem(
       `Found nothing to read at ${url.href}.`,

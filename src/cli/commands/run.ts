@@ -1,10 +1,10 @@
 // `run`, `retry` and `replay`.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, parse } from "node:path";
 import { loadPlan, type LoadSettings } from "../../plan/load.ts";
 import type { Variables } from "../../plan/variables.ts";
 import type { Choice } from "../../run/choose-run.ts";
-import type { Report } from "../../run/report.ts";
+import { type Report, reportOfNoRun } from "../../run/report.ts";
 import { BatchRunner } from "../../run/batch-runner.ts";
 import { ReaderLeft } from "../../stages/export.ts";
 import { cannot, Problem, UsageProblem } from "../../base/problem.ts";
@@ -27,6 +27,7 @@ export interface RunFlags extends Choice {
   offline?: boolean;
   stats?: string;
   report?: string;
+  accept?: boolean;
   quiet?: boolean;
   verbose?: boolean;
 }
@@ -59,7 +60,24 @@ export async function saveReports(report: Report, flags: Pick<RunFlags, "stats" 
   if (flags.report !== undefined) save(flags.report, await (await import("../report/page.ts")).reportPage(report));
 }
 
+/** `--stats` never shows an earlier run, however this one ends: a kill leaves what is written first. */
 export async function run(file: string, flags: RunFlags): Promise<number> {
+  const saveStats = (report: Report): void =>
+    flags.stats === undefined ? undefined : save(flags.stats, `${JSON.stringify(report, null, 2)}\n`);
+  const { name } = parse(file);
+  saveStats(reportOfNoRun(name, { message: "The run has not ended, or its process was killed." }));
+  let runner: BatchRunner | undefined;
+  try {
+    return await runCrawl(file, flags, (started) => (runner = started));
+  } catch (error) {
+    const fix = error instanceof Problem ? error.fix : undefined;
+    const reason = { message: error instanceof Problem ? error.message : "runcrawl met an error of its own.", fix };
+    saveStats(runner?.report ?? reportOfNoRun(name, reason));
+    throw error;
+  }
+}
+
+async function runCrawl(file: string, flags: RunFlags, onStart: (runner: BatchRunner) => void): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var, outputs: flags.outputs, printsByDefault: true });
   tuneV8(plan);
   const mode = flags.offline ? "offline" : flags.mode === "retry" ? "refresh" : "use";
@@ -76,6 +94,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     stdout: process.stdout,
     tell: (level, message) => (level === "notice" || flags.verbose) && progress?.say(message),
   });
+  onStart(current);
   if (!flags.quiet) progress = await showProgress(() => current.report, process.stdout.isTTY && plan.prints);
   let problem: Problem | undefined;
   try {
@@ -87,6 +106,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     progress?.stop();
   }
   const { report } = current;
+  if (problem instanceof ReaderLeft && report) await saveReports(report, flags);
   if (problem instanceof ReaderLeft) return 0;
   if (problem && (!report || problem instanceof UsageProblem)) throw problem;
   if (!report) return 0;

@@ -16,7 +16,8 @@ import { describePage, type Tried } from "../page-view.ts";
 import { print } from "../terminal.ts";
 
 async function visit(crawler: Crawler, request: PageRequest): Promise<Tried> {
-  return { type: request.to, ...(await crawler.fetchPage(request)) };
+  const fetched = await crawler.fetchPage(request);
+  return { type: request.to, ...fetched, isLast: await crawler.chainJudge.isLast(request, fetched) };
 }
 
 async function firstRequest(crawler: Crawler, start: Start): Promise<PageRequest> {

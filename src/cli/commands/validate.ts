@@ -19,15 +19,18 @@ export function validate(paths: string[], flags: ValidateFlags): number {
   }));
   // A file that others extend need not be whole by itself, and has been checked as a part of them.
   const bases = new Set(checked.flatMap((one) => one.bases).map((base) => resolve(base)));
-  const all = checked.filter(({ file }) => !bases.has(resolve(file))).flatMap(({ diagnostics }) => diagnostics);
+  const all = checked
+    .filter(({ file }) => !bases.has(resolve(file)))
+    .flatMap(({ diagnostics, warnings = [] }) => [...diagnostics, ...warnings]);
   const diagnostics = [...new Map(all.map((one) => [`${locationOf(one)} ${one.message}`, one])).values()];
   const output = DIAGNOSTIC_FORMATS[flags.format](diagnostics);
   if (flags.format === "text" && output) say(output);
   else if (output) print(output);
-  const broken = new Set(diagnostics.map(({ file }) => file)).size;
+  const mistakes = diagnostics.filter(({ isWarning }) => !isWarning);
+  const broken = new Set(mistakes.map(({ file }) => file)).size;
   say(
     broken > 0
-      ? paint("red", `${formatCount(diagnostics.length, "mistake")} in ${formatCount(broken, "file")}.`)
+      ? paint("red", `${formatCount(mistakes.length, "mistake")} in ${formatCount(broken, "file")}.`)
       : paint("green", `${formatCount(checked.length, "file")} checked, no mistakes.`),
   );
   return broken > 0 ? 2 : 0;

@@ -143,6 +143,7 @@ function planFile(
     name: nameOf(to, planning.crawl),
     isLive: to === "-",
     isPrinted: to === "-",
+    replaces: !append && !to.includes("$time"),
     refusalOf: format.refusals?.(layout) ?? refusalsIn(layout, format),
     isTabular: format.isTabular === true,
     isFile: to !== "-",

@@ -128,6 +128,7 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
       downloaded: 0,
       uptodate: 0,
       lost: 0,
+      refused: 0,
       leftOut: {},
     });
     const inTurn = atMost(context.lookAhead.downloads);
@@ -140,7 +141,8 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
       }
       if (isNew) tally(figures.leftOut, result.reason, request.url, result.fix);
       // A download that an earlier run lost has been counted there.
-      if (isNew && result.isRetryable && !context.delivery.hasWaited(row.ack)) figures.lost++;
+      if (isNew && !result.isFinal && !context.delivery.hasWaited(row.ack))
+        figures[result.isRetryable ? "lost" : "refused"]++;
       row.isIncomplete ||= !result.isFinal;
       return [];
     };

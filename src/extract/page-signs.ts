@@ -1,0 +1,60 @@
+// What the coordinator needs of a page to judge whether it is the one that was asked for.
+import { crc32 } from "node:zlib";
+import { digest } from "../base/hash.ts";
+import type { Document } from "../document/document.ts";
+import type { Match } from "../document/selectors/match.ts";
+import { Element } from "../document/tree/nodes.ts";
+import { visibleText } from "../document/tree/text.ts";
+import { urlIdentity } from "../values/url.ts";
+import { toText } from "../values/value.ts";
+import type { Link } from "./links.ts";
+import type { Extracted } from "./page.ts";
+
+/** Up to these sizes a page's text is read, which costs more than a checksum. Error pages are small, and fill few fields. */
+const [SMALL_PAGE, SPARSE_PAGE] = [4096, 32_768];
+
+const WORD = /\p{L}{5}|\p{L}{2} \p{L}{2}|[^\P{L}a-z]{2}/iu;
+
+function anchorsTo(page: Document, test: (url: URL) => boolean): Element[] {
+  return page.named("a").filter((anchor) => {
+    const href = anchor.attribute("href");
+    const url = href === undefined ? null : page.resolve(href);
+    return url !== null && test(url);
+  });
+}
+
+export function rowsOf({ document, rows, links }: Extracted): Match[] {
+  if (rows.length > 0) return rows;
+  const taken = new Set(links.map(({ url }) => url));
+  return anchorsTo(document, (url) => taken.has(url.href));
+}
+
+/** Whether the page has a link of its own to a next page that was only counted up. */
+export function linksTo(page: Document, next: Link, param: string | undefined): boolean {
+  const wanted = new URL(next.url);
+  const number = param === undefined ? null : wanted.searchParams.get(param);
+  const isNext = (url: URL): boolean =>
+    number === null
+      ? urlIdentity(url.href) === urlIdentity(next.url)
+      : url.pathname === wanted.pathname && url.searchParams.get(param ?? "") === number;
+  return next.body === undefined && anchorsTo(page, isNext).length > 0;
+}
+
+/**
+ * The same for two URLs that gave one and the same page, but for a request's id, a time or the URL itself. A page that says
+ * too little is no error message, and has none.
+ */
+export function fingerprintOf(
+  { document, links, values }: Extracted,
+  body: Buffer | string,
+  isSparse: boolean,
+): string | undefined {
+  const { root, facts } = document;
+  if (!(root instanceof Element) || body.length > (isSparse ? SPARSE_PAGE : SMALL_PAGE))
+    return `${body.length} ${crc32(body)}`;
+  const { pathname, search } = new URL(facts.url);
+  const words = visibleText(root).split(" ");
+  const lasting = words.filter((word) => !word.includes(pathname + search) && !(word.length >= 8 && /\d/.test(word)));
+  if (!WORD.test([words.join(" "), ...values().flat().map(toText)].join("|"))) return undefined;
+  return digest(JSON.stringify([lasting, values(), links.map(({ url }) => url.split("/").at(-1))]));
+}
