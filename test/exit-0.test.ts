@@ -11,7 +11,7 @@ const REMEMBER = { dedupe: { key: "id", remember: true } };
 const frame = FRAMES.plain;
 const DENIED = "<h1>Access denied</h1>";
 
-async function fails(shop, message, args = []) {
+async function expectFailure(shop, message, args = []) {
   const before = shop.has("out.jsonl") && shop.read("out.jsonl");
   const { code, stderr } = await shop.run([...args, "--quiet"]);
   expect([code, stderr, shop.has("out.jsonl") && shop.read("out.jsonl")]).toEqual([
@@ -21,7 +21,7 @@ async function fails(shop, message, args = []) {
   ]);
 }
 
-async function gives(shop, expected, args) {
+async function expectItems(shop, expected, args) {
   const result = await shop.ok(args);
   expect(ids(shop.lines("out.jsonl"))).toEqual(expected);
   return result;
@@ -49,19 +49,19 @@ describe("a chain ends only on evidence", () => {
   ])("a linked page gives %s", async ([, answer, message]) => {
     const site = await serveStore({ count: 100 });
     site.intercept = (_, page) => (page === 3 ? answer : undefined);
-    await fails(project(site.crawl(1)), message);
+    await expectFailure(project(site.crawl(1)), message);
   });
 
   test("an error page is tried again", async () => {
     const site = await serveStore({ count: 30 });
     site.intercept = (_, page) => (page === 2 && site.hits("/list?page=2") === 1 ? "<h1>Oops</h1>" : undefined);
-    await gives(project(site.crawl(1, { http: {} })), range(30));
+    await expectItems(project(site.crawl(1, { http: {} })), range(30));
   });
 
   test("a captcha in the frame is no end, though the header says that there are no products", async () => {
     const site = await serveStore({ count: 10, size: 2, paging: "counted" });
     site.intercept = (_, page) => (page > 2 ? frame("<h1>Products</h1><iframe src=/challenge></iframe>") : undefined);
-    await fails(project(site.crawl(1)), /it has an embedded iframe/);
+    await expectFailure(project(site.crawl(1)), /it has an embedded iframe/);
   });
 
   test.for([
@@ -71,7 +71,7 @@ describe("a chain ends only on evidence", () => {
     const site = await serveStore({ count: 50, paging: "counted" });
     site.intercept = (_, page) =>
       isBroken(page, site.paths().length) ? frame("<h1>Products</h1><p>Veuillez réessayer") : undefined;
-    await fails(project(site.crawl(1)), /it reads "Veuillez réessayer"/);
+    await expectFailure(project(site.crawl(1)), /it reads "Veuillez réessayer"/);
   });
 
   test.for([
@@ -81,7 +81,7 @@ describe("a chain ends only on evidence", () => {
   ])("an API answers %j", async (answer) => {
     const site = await serveStore({ count: 30, paging: "cursor", isJson: true });
     site.intercept = (_, page) => (page === 2 ? answer : undefined);
-    await fails(project(site.crawl(1)), /it has \$\.error/);
+    await expectFailure(project(site.crawl(1)), /it has \$\.error/);
   });
 
   test.for([
@@ -97,7 +97,7 @@ describe("a chain ends only on evidence", () => {
     [{ isJson: true }],
     [{ isJson: true, paging: "cursor" }],
   ])("a list that ends in an empty page ends well: %j", async ([shape]) => {
-    await gives(project((await serveStore({ count: 20, paging: "counted", ...shape })).crawl(1)), range(20));
+    await expectItems(project((await serveStore({ count: 20, paging: "counted", ...shape })).crawl(1)), range(20));
   });
 
   test("a 400 past the last page is offered until, which settles it and hides no other failure", async () => {
@@ -105,15 +105,15 @@ describe("a chain ends only on evidence", () => {
     site.intercept = (_, page) => (page > 2 ? reply(400) : undefined);
     const crawl = site.crawl(1);
     const shop = project(crawl);
-    await fails(shop, /add until: \$status = 400 to list's paginate/);
+    await expectFailure(shop, /add until: \$status = 400 to list's paginate/);
     Object.assign(crawl.pages.list.paginate, {
       carry: { _status: "$.status" },
       until: '$status = 400 or _status != "ok"',
     });
     shop.write("shop.yaml", crawl);
-    await gives(shop, range(20));
+    await expectItems(shop, range(20));
     site.intercept = (_, page) => (page > 1 ? reply(500) : undefined);
-    await fails(shop, /HTTP 500/);
+    await expectFailure(shop, /HTTP 500/);
   });
 
   test("until sees the last item, and try shows it", async () => {
@@ -121,7 +121,7 @@ describe("a chain ends only on evidence", () => {
     const crawl = site.crawl(1);
     crawl.pages.list.paginate.until = "id >= 15";
     const shop = project(crawl);
-    await gives(shop, range(20));
+    await expectItems(shop, range(20));
     expect((await shop.command(["try", "shop.yaml", `${site.url}/list?page=2`])).stdout).toContain("until holds");
   });
 
@@ -135,9 +135,9 @@ describe("a chain ends only on evidence", () => {
     site.intercept = (kind, id) => (kind === "product" && id === 3 ? reply(500) : undefined);
     await shop.ok();
     site.intercept = () => undefined;
-    await gives(shop, range(50));
+    await expectItems(shop, range(50));
     [site.count, site.requests.length] = [53, 0];
-    await gives(shop, range(53));
+    await expectItems(shop, range(53));
     expect(site.paths().filter((path) => path.startsWith("/list"))).toEqual(["/list", "/list?page=2"]);
   });
 
@@ -146,7 +146,7 @@ describe("a chain ends only on evidence", () => {
       "/": ({ body }) => `<form method=post></form><li>${body ? 2 : 1}</li>${body ? "" : "<b>p2</b>"}`,
     });
     const paginate = { submit: "form", carry: { _next: "b" }, form: { target: "{{ _next }}" } };
-    await gives(
+    await expectItems(
       project({ ...OUT, start: site.url, pages: { list: { each: "li", fields: { id: "::text" }, paginate } } }),
       [1, 2],
     );
@@ -175,13 +175,13 @@ describe("a chain ends only on evidence", () => {
       const shop = project(site.crawl(1));
       await cutOff(shop, site, (_, page) => page === 4);
       site.count = 230;
-      await gives(shop, range(200));
+      await expectItems(shop, range(200));
     },
   );
 
   test("blocked names the site's own wall", async () => {
     const site = await serveShop(5, { "/p/2": "<h1>2</h1><div id=wall></div>" });
-    await fails(
+    await expectFailure(
       project(shopCrawl(site, { ...OUT, http: { retries: 1 } }, { blocked: "#wall" })),
       /it matches product's blocked/,
     );
@@ -222,7 +222,7 @@ describe("a page that is not what was asked for", () => {
       "/denied": DENIED,
       "*": ({ path }) => (path.slice(3) > 10 ? answer : `<h1>${path.slice(3)}</h1>`),
     });
-    await fails(
+    await expectFailure(
       project({
         ...OUT,
         start: site.url,
@@ -238,19 +238,19 @@ describe("a page that is not what was asked for", () => {
       Object.fromEntries([3, 4, 5].map((id) => [`/p/${id}`, `${DENIED}<p>Ray 7d1f0a${id}9c2`])),
     );
     const shop = project(shopCrawl(site, OUT, { once: true, fields: { id: "h1" } }));
-    const { stats } = await gives(
+    const { stats } = await expectItems(
       shop,
       range(100).filter((id) => id < 3 || id > 5),
     );
     expect(counts(stats.pages.failed)).toEqual({ "it is the same page as many others": 3 });
     for (const id of [3, 4, 5]) delete site.routes[`/p/${id}`];
-    await gives(shop, range(100));
+    await expectItems(shop, range(100));
   });
 
   test("one error page is told by its frame, and a product with no price is not taken for one", async () => {
     const site = await serveStore({ count: 20, frame: FRAMES.rich });
     site.intercept = (kind, id) => (kind === "product" ? { 7: DENIED, 8: FRAMES.rich("<h1>8</h1>") }[id] : undefined);
-    const { stderr } = await gives(project(site.crawl(2)), range(20).toSpliced(6, 1));
+    const { stderr } = await expectItems(project(site.crawl(2)), range(20).toSpliced(6, 1));
     expect(stderr).toContain(
       '1 failed: a product page has few of its fields, and it is another page, which reads "Access denied"',
     );
@@ -265,7 +265,7 @@ describe("a page that is not what was asked for", () => {
     });
     site.intercept = (what, page) => (what === "list" && page === 2 ? reply(500) : undefined);
     const start = kind === "sitemap" ? {} : { start: `${site.url}/list?page={1..2}` };
-    await fails(project(site.crawl(2, start)), /1 of (3 sitemaps|2 list pages) failed/);
+    await expectFailure(project(site.crawl(2, start)), /1 of (3 sitemaps|2 list pages) failed/);
   });
 
   test("once with each: error pages fail, and are fetched next time", async () => {
@@ -273,9 +273,9 @@ describe("a page that is not what was asked for", () => {
     const crawl = site.crawl(1, { start: `${site.url}/list?page={1..20}`, expect: { failed: "100%" } });
     const shop = project({ ...crawl, pages: { list: { ...crawl.pages.list, once: true } } });
     site.intercept = (_, page) => (page > 2 ? "<h1>Oops</h1>" : undefined);
-    expect(Object.values(counts((await gives(shop, range(4))).stats.pages.failed))).toEqual([18]);
+    expect(Object.values(counts((await expectItems(shop, range(4))).stats.pages.failed))).toEqual([18]);
     site.intercept = () => undefined;
-    await gives(shop, range(40));
+    await expectItems(shop, range(40));
   });
 
   test.for([reply(403), "<h1>No hotlinking</h1>"])(
@@ -286,7 +286,7 @@ describe("a page that is not what was asked for", () => {
       const site = await serveShop(12, images(answer));
       const more = { ...OUT, pipeline: [{ images: { store: "images" } }, ...OUT.pipeline] };
       const shop = project(shopCrawl(site, more, { once: true, fields: { image_urls: "img::attr(src)" } }));
-      await fails(shop, /12 of 25 requests failed/);
+      await expectFailure(shop, /12 of 25 requests failed/);
       Object.assign(site.routes, images(photo));
       await shop.ok();
       expect(shop.lines("out.jsonl").map((item) => item.images.length)).toEqual(Array(12).fill(1));
@@ -344,12 +344,12 @@ describe("the last good run is the measure", () => {
     const shop = project(site.crawl(1));
     await shop.ok();
     site.count = 80;
-    await gives(shop, range(80));
+    await expectItems(shop, range(80));
     site.count = 30;
-    await fails(shop, /found 30 items, and the last good run 80.*runcrawl replay shop.yaml --accept/s);
-    await fails(shop, /the last good run 80/);
-    await gives(shop, range(30), ["replay", "--accept"]);
-    await gives(shop, range(30));
+    await expectFailure(shop, /found 30 items, and the last good run 80.*runcrawl replay shop.yaml --accept/s);
+    await expectFailure(shop, /the last good run 80/);
+    await expectItems(shop, range(30), ["replay", "--accept"]);
+    await expectItems(shop, range(30));
   });
 
   test("a field that was filled must stay so", async () => {
@@ -357,7 +357,7 @@ describe("the last good run is the measure", () => {
     const shop = project(shopCrawl(site, OUT));
     await shop.ok();
     site.routes["*"] = ({ path }) => `<h1>${path.slice(3)}</h1>`;
-    await fails(shop, /product.price has a value in 0% of the items, and had one in 100%/);
+    await expectFailure(shop, /product.price has a value in 0% of the items, and had one in 100%/);
     shop.write("shop.yaml", shopCrawl(site, { ...OUT, expect: { ofLastRun: "0%" } }));
     await shop.ok();
   });
@@ -367,10 +367,10 @@ describe("the last good run is the measure", () => {
     const shop = project(shopCrawl(site, { ...OUT, start: `${site.url}/?city=\${CITY:-a}` }));
     await shop.ok();
     site.count = 9;
-    await gives(shop, range(9), ["--var", "CITY=b"]);
+    await expectItems(shop, range(9), ["--var", "CITY=b"]);
     site.count = 1;
-    await gives(shop, [1], ["--var", "CITY=b"]);
-    await fails(shop, /the last good run 40/);
+    await expectItems(shop, [1], ["--var", "CITY=b"]);
+    await expectFailure(shop, /the last good run 40/);
     shop.write("shop.yaml", shopCrawl(site, { ...OUT, start: `${site.url}/?city=\${CITY:-a}`, limits: { pages: 5 } }));
     await shop.ok();
   });
@@ -381,7 +381,7 @@ describe("the last good run is the measure", () => {
     await shop.ok();
     site.intercept = (_, page) => (page === 3 ? new Promise(() => {}) : undefined);
     shop.write("shop.yaml", site.crawl(1, { limits: { time: "2s" } }));
-    await fails(shop, /limits.time cut the run short/);
+    await expectFailure(shop, /limits.time cut the run short/);
   });
 
   test("remember: a redesign fails, and a night with nothing new or an empty list does not", async () => {
@@ -389,11 +389,11 @@ describe("the last good run is the measure", () => {
     const shop = project(site.crawl(1, { pipeline: [REMEMBER, ...OUT.pipeline] }));
     for (const count of [5, 5, 0]) {
       site.count = count;
-      await gives(shop, range(5));
+      await expectItems(shop, range(5));
     }
     site.intercept = () => frame("<h1>Products</h1><div class=card>6</div><div class=card>7</div>");
-    await fails(shop, /rows that its selectors no longer match/);
-    await fails(shop, /The run found no item/, ["--state", "other"]);
+    await expectFailure(shop, /rows that its selectors no longer match/);
+    await expectFailure(shop, /The run found no item/, ["--state", "other"]);
   });
 
   test("once: pages that are spared count as read and found", async () => {
@@ -401,7 +401,7 @@ describe("the last good run is the measure", () => {
     const shop = project(shopCrawl(site, OUT, { once: true }));
     for (const count of [100, 105, 110]) {
       site.count = count;
-      await gives(shop, range(count).slice(3));
+      await expectItems(shop, range(count).slice(3));
     }
   });
 });
@@ -416,7 +416,7 @@ describe("no false alarm", () => {
     });
     site.routes["/"] = links([...range(20).map((id) => `/p/${id}`), ...aliases]);
     site.routes["*"] = ({ path }) => frame(`<h1>${path.slice(3)}</h1><p class=price>5</p>`);
-    await gives(
+    await expectItems(
       project(shopCrawl(site, { ...OUT, pipeline: [{ dedupe: { key: "id" } }, ...OUT.pipeline] })),
       range(18),
     );
@@ -424,7 +424,7 @@ describe("no false alarm", () => {
 
   test.for([1, 2])("an empty category among full ones, at depth %i", async (depth) => {
     const site = await serveStore({ count: 20, hasPager: false, ending: "<p class=none>Nothing here yet" });
-    await gives(
+    await expectItems(
       project(site.crawl(depth, { start: `${site.url}/list?page={3..1}`, http: { concurrency: 1 } })),
       range(20),
     );
@@ -439,7 +439,7 @@ describe("stale and endless runs", () => {
     shop.write("shop.yaml", site.crawl(1, { start: `${site.url}/list?day=2` }));
     expect((await shop.run()).code).toBe(2);
     shop.write("shop.yaml", site.crawl(1, { start: `${site.url}/list?day=2`, resume: "1ms" }));
-    const { stderr, stats } = await gives(shop, range(30));
+    const { stderr, stats } = await expectItems(shop, range(30));
     expect([stderr, stats.wasResumed]).toEqual([expect.stringContaining("so it is dropped"), false]);
   });
 
@@ -448,7 +448,7 @@ describe("stale and endless runs", () => {
     const shop = project(site.crawl(1, { pipeline: [REMEMBER, ...OUT.pipeline], resume: "1ms" }));
     await cutOff(shop, site, (_, page) => page === 3);
     site.ids = () => [...range(10).map((id) => id + 30), ...range(30).slice(10)];
-    await gives(shop, range(40));
+    await expectItems(shop, range(40));
   });
 
   test("a start file that changes between kill and resume is a changed start", async () => {
@@ -498,10 +498,10 @@ describe("stale and endless runs", () => {
     const site = await serveStore({ count: 60, size: 60 });
     const shop = project(site.crawl(2, { http: { timeout: "500ms", retries: 1 } }));
     site.intercept = (kind) => (kind === "product" ? reply(429) : undefined);
-    await fails(shop, /has answered 429 to everything.*run the same command again/s);
+    await expectFailure(shop, /has answered 429 to everything.*run the same command again/s);
     site.intercept = () => undefined;
     shop.write("shop.yaml", site.crawl(2));
-    await gives(shop, range(60));
+    await expectItems(shop, range(60));
   });
 });
 

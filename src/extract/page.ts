@@ -43,7 +43,7 @@ export interface Extracted extends Followed {
   /** The selectors that found nothing in any row. */
   emptyFields: string[];
   /** What the selectors found in each row. Templates are left out: `$url` would make every row look new. */
-  values(): Value[][];
+  values: () => Value[][];
 }
 
 export type Extract = (input: PageInput) => Promise<Extracted>;
