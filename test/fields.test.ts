@@ -181,7 +181,7 @@ test("1.299 is read by the locale, the page's language or its place", async () =
     price: 1299,
     english: 1.299,
     time: "2026-03-04T10:00:00Z",
-    day: null,
+    day: "2026-04-03",
   });
   expect(await read(html, fields, { locale: "en-GB", timezone: "Asia/Tokyo" })).toMatchObject({
     number: 1.299,
@@ -271,18 +271,18 @@ test("JSON-LD, and state in a script", async () => {
   expect(await read(html, fields)).toEqual({ name: "Tea pot", offer: { price: 9.5 }, left: 7 });
 });
 
-test("invalid JSON or a type error fails that item alone, with the crawl file's line", async () => {
+test("invalid JSON is null, and a type error fails that item alone, with the crawl file's line", async () => {
   const html = `<li data-j='{"n":1}'></li><li data-j='{"n":'></li><li data-j='{"n":"x"}'></li>`;
   const { items, stats } = await scrape(
     html,
     { each: "li", fields: { n: { select: "::attr(data-j)", json: "$.n" }, next: "{{ n + 1 }}" } },
     { expect: { failed: "100%" } },
   );
-  expect(items).toEqual([{ n: 1, next: 2 }]);
-  expect(Object.keys(counts(stats.items.failed))).toEqual([
-    expect.stringMatching(/^shop.yaml:8:15: the text is not JSON/),
-    expect.stringMatching(/^shop.yaml:9:13: n \+ 1: /),
+  expect(items).toEqual([
+    { n: 1, next: 2 },
+    { n: null, next: null },
   ]);
+  expect(Object.keys(counts(stats.items.failed))).toEqual([expect.stringMatching(/^shop.yaml:9:13: n \+ 1: /)]);
 });
 
 const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { safePath } from "../src/stores/safe-path.ts";
-import { readDate } from "../src/values/date.ts";
+import { readDate } from "../src/values/dates/date.ts";
 import { compileExpression } from "../src/values/expression.ts";
 import { decimalMarkOf, readNumber, readPrice } from "../src/values/number.ts";
 import { Place } from "../src/schema/place.ts";
@@ -46,7 +46,20 @@ describe("numbers", () => {
     ["8千元", 8000],
     ["TOP 10 deal: 5 €", 5],
     ["Цена-500 руб.", 500],
-    ["free", undefined],
+    ["Free!", 0],
+    ["Call us", undefined],
+    ["1,\u200b299.50", 1299.5],
+    ["118, 99 TL", 118.99],
+    ["Now 118, 99 TL", undefined],
+    ["35€ 99", 35.99],
+    ["1.299€ 50", 1299.5],
+    ["40% OFF", undefined],
+    ["-40% 12,50", 12.5],
+    ["Qty 3 € 5,00", 5],
+    ["Size 42 € 120", undefined],
+    ["10 € 12 €", 10],
+    ["10-20 €", 10],
+    ["1,5 млн руб.", 1_500_000],
     ["1.2.3", undefined],
   ])("the price in %s is %s", ([text, price]) => expect(readPrice(text, undefined)).toBe(price));
 
@@ -56,7 +69,12 @@ describe("numbers", () => {
     ["1,299", ".", 1299],
     ["1,299", ",", 1.299],
     ["4,5 of 5", ".", 4.5],
-    ["4K screen", ".", 4],
+    ["4K screen", ".", undefined],
+    ["1.2K views", ".", 1200],
+    ["5m", ".", 5],
+    ["1 1/2 cups", ".", 1.5],
+    ["½ cup", ".", 0.5],
+    ["৪২", ".", 42],
     ["1.5 million", ".", 1_500_000],
     ["SKU-123", ".", 123],
     ["−3 °C", ".", -3],
@@ -121,14 +139,113 @@ describe("dates", () => {
     ["March 4, 2026 | 10:20", {}, "2026-03-04T10:20:00Z"],
     ["5月25日", {}, "2026-05-25"],
     ["03/04", {}, undefined],
-    ["March 5, 2026 (1/2)", {}, "2026-03-05"],
+    ["March 5, 2026 (1/2)", {}, undefined],
     ["03/04", { locale: "en-GB" }, "2026-04-03"],
     ["Wed Mar 04 10:20:30 CST 2026", { timezone: "Asia/Shanghai" }, "2026-03-04T10:20:30+08:00"],
     ["Sun cream", {}, undefined],
     ["2026-02-30", {}, undefined],
+    ["January 24, 2019 – 2:00 PM", {}, "2019-01-24T14:00:00Z"],
+    ["23.03.2020 - 18:37", { locale: "de" }, "2020-03-23T18:37:00Z"],
+    ["am 5. März 2020 um 12:30 Uhr", { locale: "de" }, "2020-03-05T12:30:00Z"],
+    ["5 de marzo del 2019", {}, "2019-03-05"],
+    ["March 5, '26", {}, "2026-03-05"],
+    ["15-Mar-17", {}, "2017-03-15"],
+    ["Hace cerca de 23 horas", {}, "2026-06-14T13:00:00Z"],
+    ["day after tomorrow", {}, "2026-06-17"],
+    ["5 marca 2024", { locale: "pl" }, "2024-03-05"],
+    ["hace 2 días", {}, "2026-06-13"],
+    ["vor zwei Tagen", {}, "2026-06-13"],
+    ["gestern um 14:30", {}, "2026-06-14T14:30:00Z"],
+    ["Posted 3 hours ago by Ann", {}, "2026-06-15T09:00:00Z"],
+    ["1 year, 2 months ago", {}, "2025-04-15"],
+    ["/Date(1709649000000)/", {}, "2024-03-05T14:30:00Z"],
+    ["5 July 2024 14:30 IST", { timezone: "Europe/Dublin" }, "2024-07-05T14:30:00+01:00"],
+    ["5 July 2024 14:30 IST", { timezone: "Asia/Kolkata" }, "2024-07-05T14:30:00+05:30"],
+    ["5 July 2024 14:30 IST", {}, undefined],
+    ["July 5, 2024 2:30 PM Eastern Time", {}, "2024-07-05T14:30:00-04:00"],
+    ["July 5, 2024 at 2 p.m. PT", {}, "2024-07-05T14:00:00-07:00"],
+    ["July 5, 2024 2:30 PM Martian Time", {}, undefined],
+    ["2024-03-05 下午3:00", {}, "2024-03-05T15:00:00Z"],
+    ["17/06/2559", { locale: "th" }, "2016-06-17"],
+    ["17/06/2559", {}, undefined],
+    ["۱۵ اسفند ۱۴۰۲", {}, "2024-03-05"],
+    ["令和6年3月5日", {}, "2024-03-05"],
+    ["Dec 20", { format: "LLL d" }, "2025-12-20"],
+    ["\u200f5\u200f/3\u200f/2024", { locale: "ar" }, "2024-03-05"],
+    ["5 listopad 2024", {}, undefined],
+    ...[
+      "March 15-17",
+      "March 15-17, 2024",
+      "March 5, 2024 2:00 PM - 4:00 PM",
+      "March 5, 2024 10:00-11:00",
+      "March 2019",
+      "2016年6月",
+      "a week before March 5, 2024",
+      "an hour and a half ago",
+      "hace media hora",
+      "2013 year",
+      "Room 5",
+      "Page 2 of 3",
+      "Lot 12",
+      "Buy now",
+      "TBD",
+      "14:30",
+      "4.5",
+      "1.2.3",
+    ].map((text) => [text, {}, undefined]),
   ])("%s with %j is %s", ([text, settings, date]) =>
     expect(readDate(text, settings, "2026-06-15T12:00:00.000Z", "")).toBe(date),
   );
+
+  const NOW = "2026-06-15T12:00:00.000Z";
+  const locales = fc.constantFrom(
+    ..."en-US en-GB en-IN en-CA de fr es es-MX it pt-BR nl sv da nb fi pl cs sk hu ro bg ru uk el tr he ar ar-EG fa hi bn ta th vi id ms ja ko zh zh-TW ca hr sr sl lt lv et sw".split(
+      " ",
+    ),
+  );
+
+  test("any moment, as Intl writes it in any of these locales and styles, reads back", () => {
+    const minutes = fc.integer({ min: Date.UTC(2001, 0) / 60_000, max: Date.UTC(2035, 0) / 60_000 });
+    const styles = fc.record({
+      dateStyle: fc.constantFrom("full", "long", "medium", "short"),
+      timeStyle: fc.constantFrom(undefined, "short", "medium", "long"),
+    });
+    const misread = fc
+      .sample(fc.tuple(locales, minutes, styles), { numRuns: 4000, unbiased: true })
+      .flatMap(([locale, minute, style]) => {
+        const moment = new Date(minute * 60_000);
+        const text = moment.toLocaleString(locale, { ...style, timeZone: "UTC" });
+        const [read, iso] = [readDate(text, { locale }, NOW, ""), moment.toISOString()];
+        return read === (style.timeStyle ? iso.replace(".000", "") : iso.slice(0, 10))
+          ? []
+          : `${locale} ${text} is not ${read}`;
+      });
+    expect(misread.slice(0, 20)).toEqual([]);
+  });
+
+  test("so does any span", () => {
+    const units = { second: 1000, minute: 60_000, hour: 3_600_000, day: 86_400_000, week: 604_800_000 };
+    const spans = fc.tuple(
+      locales,
+      fc.constantFrom(...Object.keys(units)),
+      fc.integer({ min: -40, max: 40 }).filter(Boolean),
+      fc.constantFrom("long", "short"),
+      fc.constantFrom("auto", "always"),
+    );
+    const misread = fc
+      .sample(spans, { numRuns: 4000, unbiased: true })
+      .flatMap(([locale, unit, amount, style, numeric]) => {
+        const text = new Intl.RelativeTimeFormat(locale, { style, numeric }).format(amount, unit);
+        const [read, iso] = [
+          readDate(text, { locale }, NOW, ""),
+          new Date(Date.parse(NOW) + amount * units[unit]).toISOString(),
+        ];
+        return read === (units[unit] < units.day ? iso.replace(".000", "") : iso.slice(0, 10))
+          ? []
+          : `${locale} ${text} is not ${read}`;
+      });
+    expect(misread.slice(0, 20)).toEqual([]);
+  });
 });
 
 describe("expressions", () => {

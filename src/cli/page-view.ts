@@ -89,8 +89,8 @@ export function describePage({ type, outcome, request, isLast }: Tried, plan: Pl
       .map(({ example }) => `    ${paint("yellow", oneLine(example))}`);
   const words = { unreadable: "Unreadable ", link: "Link not followed: ", page: "", item: "Item failed: " };
   const notes = new Map(
-    outcome.notes.flatMap(({ kind, subject, example }) =>
-      kind === "hint" ? [] : [[words[kind] + subject, example] as const],
+    outcome.notes.flatMap(({ kind, subject, example, fix }) =>
+      kind === "hint" ? [] : [[words[kind] + subject, fix ? `${example}  ${fix}` : example] as const],
     ),
   );
   return [

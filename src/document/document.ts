@@ -3,12 +3,14 @@ import { isUtf8 } from "node:buffer";
 import { TextDecoder } from "@exodus/bytes/encoding.js";
 import { ResultType, Sniffer } from "encoding-sniffer/sniffer";
 import { escapeText } from "entities/escape";
-import type { DateSettings } from "../values/date.ts";
+import type { DateSettings } from "../values/dates/date.ts";
 import type { PageFacts } from "../values/expression.ts";
 import { Problem } from "../base/problem.ts";
 import { resolveUrl, withoutFragment } from "../values/url.ts";
-import { toList } from "../values/value.ts";
-import { parseJson } from "./json.ts";
+import { toList, type Value } from "../values/value.ts";
+import { parseLooseJson } from "./loose-json.ts";
+import { parseCsv, parseJsonLines } from "./records.ts";
+import { withPlainEntities } from "./xml-text.ts";
 import type { Match } from "./selectors/match.ts";
 import { Element } from "./tree/nodes.ts";
 import { parseHtml } from "./tree/parse.ts";
@@ -16,13 +18,14 @@ import { parseXml } from "./tree/standard-parser.ts";
 import { tagNamed, VOID } from "./tree/tags.ts";
 import type { Tree } from "./tree/tree.ts";
 
-export type Syntax = "html" | "xml" | "json";
+export type Syntax = "html" | "xml" | "json" | "csv" | "jsonl";
 
 /** Something to count in the summary that does not fail the page. */
 export interface Note {
   kind: "unreadable" | "link" | "page" | "item" | "hint";
   subject: string;
   example: string;
+  fix?: string | undefined;
 }
 
 export interface Body {
@@ -37,7 +40,8 @@ export interface Surroundings {
   readonly facts: PageFacts;
   readonly notes: Note[];
   readonly language: string;
-  resolve(href: string): URL | null;
+  /** `at` is where in the page the address stands, if that is known. */
+  resolve(href: string, at?: Element): URL | null;
 }
 
 export type Locale = Omit<DateSettings, "format">;
@@ -68,9 +72,15 @@ export function decode(body: Body, isJson = false, encoding = encodingOf(body, i
   return typeof body.content === "string" ? body.content : new TextDecoder(encoding).decode(body.content);
 }
 
+export function isRecords(syntax: Syntax | undefined): boolean {
+  return syntax === "csv" || syntax === "jsonl";
+}
+
 export function syntaxOf(contentType: string): Syntax {
   const type = contentType.split(";", 1)[0]?.trim().toLowerCase() ?? "";
   if (/[/+]json$/.test(type)) return "json";
+  if (/\/(x-)?(nd-?json|json-?l(ines)?)$/.test(type)) return "jsonl";
+  if (/\/(x-)?(csv|tsv|(tab|comma)-separated-values)$/.test(type)) return "csv";
   return /[/+]xml$/.test(type) && !type.includes("xhtml") ? "xml" : "html";
 }
 
@@ -92,23 +102,32 @@ function parse(body: Body, syntax: Syntax, encoding: string): Match {
     return parseHtml(content.subarray(content.toString("latin1", 0, 3) === "\xef\xbb\xbf" ? 3 : 0)).root;
   }
   const text = decode(body, false, encoding);
-  if (syntax !== "json") return (syntax === "xml" ? parseXml(text) : parseHtml(text)).root;
-  const value = parseJson(text);
+  if (syntax !== "json") return (syntax === "xml" ? parseXml(withPlainEntities(text)) : parseHtml(text)).root;
+  const value = parseLooseJson(text);
   if (value instanceof Problem) throw new Problem("the reply is not JSON", value.message);
   return value;
+}
+
+function xmlBaseOf(element: Element | null, url: string): string {
+  const outer = element?.parent ? xmlBaseOf(element.parent, url) : url;
+  const base = element?.parent ? element.attribute("xml:base") : undefined;
+  return (base !== undefined && URL.parse(base, outer)?.href) || outer;
 }
 
 export class Document implements Surroundings {
   readonly facts: PageFacts;
   readonly notes: Note[] = [];
   readonly root: Match;
+  /** For CSV and JSON Lines, which are then a JSON list like any other. */
+  readonly records: Value[] | undefined;
   readonly syntax: Syntax;
   readonly encoding: string;
   private baseUrl: string | undefined;
   private readonly resolved = new Map<string, URL | null>();
 
-  constructor(body: Body, syntax: Syntax, facts: PageFacts) {
-    const encoding = encodingOf(body, syntax === "json");
+  /** `headings` are the columns that will be read, by which a CSV's header is told from a title. */
+  constructor(body: Body, syntax: Syntax, facts: PageFacts, headings: string[] = []) {
+    const encoding = encodingOf(body, syntax !== "html" && syntax !== "xml");
     if (UTF8.test(encoding) && typeof body.content !== "string" && !isUtf8(body.content)) {
       this.notes.push({
         kind: "page",
@@ -116,8 +135,13 @@ export class Document implements Surroundings {
         example: facts.url,
       });
     }
-    this.root = parse(body, syntax, encoding);
-    this.syntax = syntax;
+    const text = isRecords(syntax) ? decode(body, true, encoding) : undefined;
+    const { records, faults = [] } =
+      text === undefined ? {} : syntax === "csv" ? parseCsv(text, headings) : parseJsonLines(text);
+    for (const subject of faults) this.notes.push({ kind: "item", subject, example: facts.url });
+    this.records = records;
+    this.root = records ?? parse(body, syntax, encoding);
+    this.syntax = records ? "json" : syntax;
     this.encoding = encoding;
     this.facts = facts;
   }
@@ -140,7 +164,8 @@ export class Document implements Surroundings {
   }
 
   /** The caller must not change the result, which is shared. */
-  resolve(href: string): URL | null {
+  resolve(href: string, at?: Element): URL | null {
+    if (at?.tree.isXml) return URL.parse(href, xmlBaseOf(at, this.facts.url));
     let url = this.resolved.get(href);
     if (url !== undefined) return url;
     if (this.baseUrl === undefined) {

@@ -1,8 +1,5 @@
 import { messageOf, Problem } from "../base/problem.ts";
-import { toList, type Value } from "../values/value.ts";
-import { isObject, type Match, type Search } from "./selectors/match.ts";
-import { Element } from "./tree/nodes.ts";
-import { textContent } from "./tree/text.ts";
+import type { Value } from "../values/value.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
@@ -16,36 +13,4 @@ export function parseJson(text: string): Value | Problem {
   } catch (error) {
     return new Problem(messageOf(error));
   }
-}
-
-const linkedData = new WeakMap<Element, Value[]>();
-
-/** Sites wrap these scripts in comments and leave line breaks in their strings. One that is still not JSON is passed over. */
-export function linkedDataIn(scope: Element): Value[] {
-  const known = linkedData.get(scope);
-  if (known) return known;
-  const values = scope.tree
-    .between(scope.index, scope.end, "script")
-    .filter((element) => element.attribute("type")?.toLowerCase().includes("ld+json"))
-    .map((script) =>
-      textContent(script)
-        .replace(/^[\s/*]*(<!--|<!\[CDATA\[)[\s/*]*/, "")
-        .replace(/(-->|\]\]>|;)[\s/*]*$/, ""),
-    )
-    .map((text) => parseJson(text.replaceAll(/[\t\n\r]/g, " ").replace(/(?<=[}\]])[ /*]+$/, "")))
-    .filter((value): value is Value => !(value instanceof Problem));
-  linkedData.set(scope, values);
-  return values;
-}
-
-/** Finds the JSON-LD objects of one `@type`, wherever they are nested. */
-export function searchLinkedData(type: string): Search {
-  const isType = (name: Value): boolean =>
-    typeof name === "string" && (name === type || name.replace(/^.*[/#:]/, "") === type);
-  const descend = (value: Value, visit: (match: Match) => boolean): boolean => {
-    if (typeof value !== "object" || value === null) return false;
-    if (isObject(value) && toList(value["@type"]).some(isType) && visit(value)) return true;
-    return Object.values(value).some((member) => descend(member, visit));
-  };
-  return (scope, visit) => descend(scope instanceof Element ? linkedDataIn(scope) : scope, visit);
 }

@@ -1,6 +1,7 @@
 // The addresses in a sitemap, a sitemap index, a feed, a robots.txt or a plain list. It builds no tree.
 import { Parser } from "htmlparser2";
 import { Problem } from "../base/problem.ts";
+import { withPlainEntities } from "./xml-text.ts";
 
 /** The protocol's limit for one file, unpacked. */
 export const MAX_SITEMAP_BYTES = 50 * 1024 ** 2;
@@ -56,7 +57,7 @@ function readXml(text: string): Listing {
 }
 
 export function readSitemap(text: string): Listing {
-  if (text.trimStart().startsWith("<")) return readXml(text);
+  if (text.trimStart().startsWith("<")) return readXml(withPlainEntities(text));
   const lines = text.split(/[\r\n]+/).map((line) => line.trim());
   const sitemaps = lines.flatMap((line) => /^sitemap\s*:\s*(\S+)/i.exec(line)?.[1] ?? []);
   const pages = lines.filter((line) => /^https?:\/\//i.test(line));

@@ -108,7 +108,7 @@ export class PageAudit {
     if (isRedesign) return failure(`a ${to} page has rows that its selectors no longer match`, "lasting", TRY);
     if (likeness || (outline && isEmptyList(outline))) return void (this.progress.hasEmptyList = true);
     // With nothing to go by, a page of rows may be empty. One that is there only for its links may not.
-    return this.site.pages[to]?.each === undefined ? nothingFound(to) : undefined;
+    return this.site.pages[to]?.fields === undefined ? nothingFound(to) : undefined;
   }
 }
 

@@ -1,12 +1,15 @@
 // Why a field, a row selector or a link found nothing, in words that say what to change.
 import { isTraversal, stringify, type Selector as Token } from "css-what";
+import { Problem } from "../base/problem.ts";
+import { parseLooseJson } from "../document/loose-json.ts";
 import { nearest } from "../base/nearest.ts";
 import { Place } from "../schema/place.ts";
 import { excerpt, toList } from "../values/value.ts";
 import type { Document } from "../document/document.ts";
 import type { Field, FieldOptions } from "./field-options.ts";
 import { compileGather, fieldOptionsOf } from "./fields.ts";
-import { linkedDataIn } from "../document/json.ts";
+import { pageDataIn } from "../document/linked-data.ts";
+import { explainColumn } from "./columns.ts";
 import { compileSearch, languageOf } from "../document/selectors/compile.ts";
 import { compileElements, parseCss } from "../document/selectors/css.ts";
 import { findAll, isObject, type Match, textOf } from "../document/selectors/match.ts";
@@ -74,7 +77,10 @@ function explainCss(source: string, scope: Element, page: Document): string {
   const head = stringify([tokens.slice(0, matched)]);
   const found = elementsOf(tokens.slice(0, matched), scope);
   if (matched === tokens.length)
-    return [explainEnding(head || "The row", ending, found), ending === "" && scriptHint(page, undefined)]
+    return [
+      explainEnding(head || "The row", ending.replace(" attr", "attr"), found),
+      ending === "" && scriptHint(page, undefined),
+    ]
       .filter(Boolean)
       .join(" ");
   const failedAt = tokens.findIndex((token, index) => index >= matched && !isTraversal(token));
@@ -132,19 +138,22 @@ const STEPS = ["regex", "json", "stripHtml", "replace", "split", "map", "type"] 
 export function explainEmpty(field: Field, scope: Match, page: Document): string {
   const options = fieldOptionsOf(field);
   if (options.value !== undefined) return "Its value came out empty.";
+  const noCell = options.column === undefined ? undefined : explainColumn(options.column, scope);
+  if (noCell !== undefined) return noCell;
   const firstValue = (partial: FieldOptions): Match | undefined => {
     try {
-      return compileGather(partial, QUIET, QUIET, {})(scope, page).values[0];
+      return compileGather(partial, QUIET, QUIET, {}, toList(options.column))(scope, page).values[0];
     } catch {
       return undefined;
     }
   };
-  const partial: FieldOptions = { select: options.select, jsonld: options.jsonld };
+  const partial: FieldOptions = { column: options.column, select: options.select, jsonld: options.jsonld };
   let before = firstValue(partial);
   if (before === undefined && options.jsonld !== undefined) {
-    const types = JSON.stringify(scope instanceof Element ? linkedDataIn(scope) : scope).matchAll(
-      /"@type":\[?"([^"]+)"/g,
-    );
+    const data = scope instanceof Element ? pageDataIn(scope) : undefined;
+    if (data?.broken !== undefined)
+      return `Nothing has the type ${options.jsonld}, and a JSON-LD script is broken: ${excerpt(data.broken)}`;
+    const types = JSON.stringify(data ? [data.jsonLd, data.microdata()] : scope).matchAll(/"@type":\[?"([^"]+)"/g);
     return `No JSON-LD object has the type ${options.jsonld}. The page's types: ${[...new Set(Array.from(types, (type) => type[1]))].join(", ") || "none"}.`;
   }
   for (const step of STEPS) {
@@ -152,10 +161,19 @@ export function explainEmpty(field: Field, scope: Match, page: Document): string
     const after = firstValue(Object.assign(partial, { [step]: options[step] }));
     if (after === undefined && step === "type")
       return `It finds ${quoted(before)}, which cannot be read as ${options.type === "integer" ? "an" : "a"} ${options.type}.`;
+    if (
+      after === undefined &&
+      step === "json" &&
+      typeof before === "string" &&
+      parseLooseJson(before) instanceof Problem
+    )
+      return `It finds ${quoted(before)}, which is not JSON.`;
     if (after === undefined)
       return `It finds ${quoted(before)}, but ${step === "regex" ? `the pattern ${options.regex} does not match that` : `${step} leaves nothing of that`}.`;
     before = after;
   }
+  if (before === undefined && options.column !== undefined)
+    return `The cell under "${options.column}" holds nothing${options.select ? " that select finds" : ""}.`;
   return before === undefined
     ? explainSelector(toList(options.select)[0] ?? "", scope, page)
     : `It finds ${quoted(before)}, which gives nothing usable.`;

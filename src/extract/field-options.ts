@@ -18,7 +18,7 @@ export const localeOptions = {
 
 export const sourceOptions = {
   select: selectors("A selector, or a list of them, of which the first to give a value wins."),
-  jsonld: o.filledText({ description: "Finds the JSON-LD objects of this `@type`, wherever they are nested." }),
+  jsonld: o.filledText({ description: "Finds the things of this schema.org type, in JSON-LD or else in microdata." }),
   regex: o.filledText({ description: "Keeps the first group, or the whole match. No match: no value." }),
   json: o.filledText({ description: "Applies this JSONPath, parsing text as JSON first." }),
 };
@@ -58,8 +58,13 @@ const all = o.flag({
   description: "Gives a list of every match. Default: the first match that still has a value after the other keys.",
 });
 
+const column = o.filledText({
+  description:
+    "The row's cell under this heading, in an HTML table or in CSV. With `select` too, that looks inside the cell.",
+});
+
 const { select, jsonld, regex, json } = sourceOptions;
-const flatKeys = o.keys({ select, value, jsonld, all, regex, json, ...stepOptions });
+const flatKeys = o.keys({ column, select, value, jsonld, all, regex, json, ...stepOptions });
 
 export type FieldOptions = o.Static<typeof flatKeys> & { fields?: Fields };
 export type Field = string | string[] | FieldOptions;
@@ -84,6 +89,7 @@ export const fieldSchema = o.either(
     o.list(o.filledText(), { minItems: 1 }),
     o.keys(
       {
+        column,
         select,
         value,
         jsonld,
@@ -102,6 +108,8 @@ export const fieldSchema = o.either(
     placeholder: { value: null },
   },
 );
+// A column is a source by itself, and may have select beside it.
+Object.assign(fieldSchema, { if: { type: "object", not: { required: ["column"] } } });
 
 /** A field that has no page to select from. */
 export const computedField = o.keys({ value, regex, json, ...stepOptions }, { required: ["value"] });

@@ -1,17 +1,18 @@
 // A field's keys, as a chain of steps that each match passes through.
+import { trimmed } from "../values/characters.ts";
 import { compilePattern, guarded } from "../values/pattern.ts";
 import type { Place } from "../schema/place.ts";
 import { Problem } from "../base/problem.ts";
-import { excerpt, isEmpty, type Value } from "../values/value.ts";
+import { isEmpty, type Value } from "../values/value.ts";
 import type { Surroundings } from "../document/document.ts";
 import type { FieldOptions } from "./field-options.ts";
 import { FIELD_TYPES, type TypeSettings } from "./field-types.ts";
-import { parseJson } from "../document/json.ts";
+import { parseLooseJson } from "../document/loose-json.ts";
 import { asOneRow, compileJsonQuery } from "../document/selectors/jsonpath.ts";
 import { isObject, type Match, textOf } from "../document/selectors/match.ts";
 import { Element } from "../document/tree/nodes.ts";
 import { parseHtml } from "../document/tree/parse.ts";
-import { visibleText } from "../document/tree/text.ts";
+import { textContent, visibleText } from "../document/tree/text.ts";
 
 /** What one field gathers from one row. */
 export class Harvest {
@@ -20,8 +21,10 @@ export class Harvest {
   /** One match gave a list. */
   isList = false;
   unreadable: string | undefined = undefined;
-  /** Why `json` could not parse its text, unless it could parse another. */
-  badJson: Problem | false | undefined = undefined;
+  /** What would make that readable. */
+  advice: string | undefined = undefined;
+  /** The element that the current match is or belongs to. */
+  owner: Element | undefined = undefined;
 
   constructor(page: Surroundings) {
     this.page = page;
@@ -45,7 +48,7 @@ function tidy(next: Step, keepsBlank: boolean, keepsGaps = false): Step {
           ? next
           : step)(member, harvest);
     } else if (typeof match === "string") {
-      const text = match.trim();
+      const text = trimmed(match);
       if (text || keepsBlank) next(text, harvest);
     } else if (match !== null) {
       next(match, harvest);
@@ -70,8 +73,14 @@ function withRaisedCents(element: Element): string {
 function readElement(element: Element, options: FieldOptions): string {
   if (options.type === "url" && !options.json)
     return element.attribute("href") ?? element.attribute("src") ?? element.attribute("srcset") ?? visibleText(element);
+  const isAsFound = !options.regex && !options.replace && !options.format;
+  const content =
+    element.name === "meta" || (isAsFound && options.type && options.type !== "text")
+      ? element.attribute("content")
+      : undefined;
+  if (content !== undefined) return content;
   if (options.type === "price" && !options.regex && !options.replace) return withRaisedCents(element);
-  const readsTime = options.type === "date" && !options.regex && !options.replace && !options.format;
+  const readsTime = options.type === "date" && isAsFound;
   return (readsTime ? element.attribute("datetime") : undefined) ?? visibleText(element);
 }
 
@@ -91,12 +100,11 @@ function jsonStep(path: string, place: Place, all: boolean): Wrap {
     () => false,
   );
   return (next) => (match, harvest) => {
-    const json = typeof match === "string" ? parseJson(match) : (match as Value);
+    const json = typeof match === "string" ? parseLooseJson(match) : (match as Value);
     if (json instanceof Problem) {
-      harvest.badJson ??= place.problem(`the text is not JSON: ${excerpt(textOf(match))}`);
+      harvest.unreadable ??= textOf(match);
       return;
     }
-    harvest.badJson = false;
     query(json, (found) => {
       next(all ? asOneRow(path, found) : found, harvest);
       return !all && harvest.values.length > 0;
@@ -143,15 +151,25 @@ function mapStep(table: Record<string, Value>): Wrap {
 function typeStep(type: keyof typeof FIELD_TYPES, settings: TypeSettings): Wrap {
   const fieldType = FIELD_TYPES[type];
   return (next) => (match, harvest) => {
-    const value = fieldType.read(match as Value, harvest.page, settings);
-    if (value === undefined) harvest.unreadable ??= textOf(match);
-    else if (type !== "exists" || value) next(value, harvest);
+    const value = fieldType.read(match as Value, harvest, settings);
+    if (value !== undefined) return type !== "exists" || value ? next(value, harvest) : undefined;
+    harvest.unreadable ??= textOf(match);
+    harvest.advice ??= fieldType.advise?.(textOf(match), harvest.page, settings);
   };
 }
 
 function textStep(change: (text: string) => Match): Wrap {
   return (next) => (match, harvest) => next(isObject(match) ? match : change(textOf(match)), harvest);
 }
+
+/** Pieces that are joined with nothing keep the spaces at their ends, which are those between the words. */
+const keepWithSpaces: Step = (match, harvest) => {
+  if (Array.isArray(match)) return match.forEach((member) => keepWithSpaces(member, harvest));
+  const raw = match instanceof Element ? textContent(match) : textOf(match);
+  const text = trimmed(textOf(match));
+  if (text || (raw && harvest.values.length > 0))
+    harvest.values.push(`${/^\s/.test(raw) ? " " : ""}${text}${/\s$/.test(raw) ? " " : ""}`);
+};
 
 /** Gives a function of the settings, since each selector of a fallback list may find another kind of text. */
 export function compileSteps(options: FieldOptions, place: Place): (settings: TypeSettings) => Step {
@@ -169,6 +187,7 @@ export function compileSteps(options: FieldOptions, place: Place): (settings: Ty
   const isPlain = [regex, stripHtml, replace, split, map, type, options.join, options.fields].every(
     (key) => key === undefined,
   );
+  if (options.join === "" && before.length === 0 && !type) return () => keepWithSpaces;
   return (settings) => {
     const wraps = type ? [...before, typeStep(type, settings)] : before;
     const keep: Step = (match, harvest) => void harvest.values.push(match);

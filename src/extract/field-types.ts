@@ -1,23 +1,45 @@
 // What each `type` makes of a value. Nothing means that it is unreadable.
 import { parseSrcset } from "srcset";
-import { type DateSettings, readDate } from "../values/date.ts";
+import { type DateSettings, needsLocale, readDate } from "../values/dates/date.ts";
 import { decimalMarkOf, readNumber, readPrice } from "../values/number.ts";
 import { type ScalarKind, toText, type Value } from "../values/value.ts";
 import type { Surroundings } from "../document/document.ts";
+import type { Element } from "../document/tree/nodes.ts";
 import type { TYPES } from "./field-options.ts";
 
 export interface TypeSettings extends DateSettings {
   forMachines: boolean;
+  /** The value is schema.org's, which never groups digits. */
+  isSchemaOrg: boolean;
+}
+
+/** Where a value was found. */
+interface Origin {
+  page: Surroundings;
+  owner: Element | undefined;
 }
 
 interface FieldType {
   kind: ScalarKind;
-  read(value: Value, page: Surroundings, settings: TypeSettings): Value | undefined;
+  read(value: Value, origin: Origin, settings: TypeSettings): Value | undefined;
+  /** For a text that it could not read: what would help. */
+  advise?(text: string, page: Surroundings, settings: TypeSettings): string | undefined;
 }
 
-function number(value: Value, page: Surroundings, { locale, forMachines }: TypeSettings): Value | undefined {
+function asWritten(value: string, { owner }: Origin, { isSchemaOrg }: TypeSettings): number | undefined {
+  return /^\d{1,15}\.\d+$/.test(value) && (isSchemaOrg || owner?.attribute("content")?.trim() === value)
+    ? Number(value)
+    : undefined;
+}
+
+function number(value: Value, origin: Origin, settings: TypeSettings): Value | undefined {
   if (typeof value !== "string") return typeof value === "number" ? value : undefined;
-  return readNumber(value, locale === undefined && forMachines ? "." : decimalMarkOf(locale ?? page.language));
+  const { locale, forMachines } = settings;
+  const language = locale ?? origin.page.language;
+  return (
+    asWritten(value, origin, settings) ??
+    readNumber(value, locale === undefined && forMachines ? "." : decimalMarkOf(language), language)
+  );
 }
 
 function largestCandidate(text: string): string {
@@ -32,26 +54,32 @@ export const FIELD_TYPES: Record<(typeof TYPES)[number], FieldType> = {
   number: { kind: "number", read: number },
   integer: {
     kind: "integer",
-    read(value, page, settings) {
-      const found = number(value, page, settings);
+    read(value, origin, settings) {
+      const found = number(value, origin, settings);
       return typeof found === "number" && !Number.isInteger(found) ? undefined : found;
     },
   },
   price: {
     kind: "number",
-    read(value, _, { locale }) {
+    read(value, origin, settings) {
+      const { locale } = settings;
       if (typeof value !== "string") return typeof value === "number" ? value : undefined;
-      return readPrice(value, locale === undefined ? undefined : decimalMarkOf(locale));
+      return (
+        asWritten(value, origin, settings) ??
+        readPrice(value, locale === undefined ? undefined : decimalMarkOf(locale), locale ?? origin.page.language)
+      );
     },
   },
   date: {
     kind: "date",
-    read: (value, page, settings) => readDate(toText(value), settings, page.facts.fetchedAt, page.language),
+    read: (value, { page }, settings) => readDate(toText(value), settings, page.facts.fetchedAt, page.language),
+    advise: (text, page, settings) =>
+      needsLocale(text, settings, page.facts.fetchedAt) ? "Setting locale would settle such dates." : undefined,
   },
   url: {
     kind: "text",
-    read(value, page) {
-      const url = typeof value === "string" ? page.resolve(largestCandidate(value)) : null;
+    read(value, { page, owner }) {
+      const url = typeof value === "string" ? page.resolve(largestCandidate(value), owner) : null;
       return url && url.protocol !== "javascript:" ? url.href : undefined;
     },
   },

@@ -1,5 +1,5 @@
 // A table of fields, compiled to a function from a row to an item.
-import { isTimezone } from "../values/date.ts";
+import { isTimezone } from "../values/dates/date.ts";
 import type { Names } from "../values/names.ts";
 import type { Place } from "../schema/place.ts";
 import { compileValue, isTemplate } from "../values/template.ts";
@@ -20,10 +20,12 @@ import type { Locale, Surroundings } from "../document/document.ts";
 import type { Field, FieldOptions, Fields } from "./field-options.ts";
 import { compileSteps, Harvest } from "./field-steps.ts";
 import { FIELD_TYPES } from "./field-types.ts";
-import { searchLinkedData } from "../document/json.ts";
+import { pageDataIn, searchLinkedData } from "../document/linked-data.ts";
+import { Element } from "../document/tree/nodes.ts";
+import { cellsUnder, headingsOf, withoutHeadings } from "./columns.ts";
 import { compileSelector, languageOf } from "../document/selectors/compile.ts";
 import { asOneRow } from "../document/selectors/jsonpath.ts";
-import type { Match, Search } from "../document/selectors/match.ts";
+import type { Match, Search, Visit } from "../document/selectors/match.ts";
 
 export interface Row {
   scope: Match;
@@ -86,6 +88,7 @@ function checkCombination(options: FieldOptions, place: Place): void {
     );
   if (options.type === "exists")
     refuse(["all", "join", "default"], "has no meaning for type: exists, which is always true or false");
+  if (options.column !== undefined) refuse(["value", "jsonld"], "has no meaning beside column");
   if (options.type !== "date") refuse(["format", "timezone"], "belongs to type: date");
   if (!["number", "integer", "price", "date"].includes(options.type ?? ""))
     refuse(["locale"], "belongs to a number, integer, price or date");
@@ -102,19 +105,31 @@ function checkCombination(options: FieldOptions, place: Place): void {
   checkTimezone(options.timezone, place.at("timezone"));
 }
 
+/** Notes a broken script, once a page. */
+function brokenDataIn(scope: Element, page: Surroundings): string | undefined {
+  const { broken } = pageDataIn(scope);
+  const subject = "its JSON-LD is broken";
+  if (broken !== undefined && !page.notes.some((note) => note.subject === subject))
+    page.notes.push({ kind: "page", subject, example: page.facts.url });
+  return broken;
+}
+
 /** Finds a field's matches and takes them through its steps. `selectAt` is where the selector is written. */
 export function compileGather(
   options: FieldOptions,
   place: Place,
   selectAt: Place,
   locale: Locale,
+  headings: string[] = [],
 ): (scope: Match, page: Surroundings) => Harvest {
   const stepsFor = compileSteps(options, place);
   const sources: { search: Search; forMachines: boolean; path?: string }[] = selectAt
     .members(options.select)
     .map(([source, at]) => ({ ...compileSelector(source, at), path: source }));
-  if (options.jsonld !== undefined) sources.push({ search: searchLinkedData(options.jsonld), forMachines: true });
-  if (sources.length === 0) sources.push({ search: (value, visit) => visit(value), forMachines: true });
+  if (options.jsonld !== undefined)
+    sources.push({ search: searchLinkedData(options.jsonld, options.all === true), forMachines: true });
+  if (sources.length === 0)
+    sources.push({ search: (value, visit) => visit(value), forMachines: options.column === undefined });
   const settings = {
     format: options.format,
     locale: options.locale ?? locale.locale,
@@ -123,35 +138,58 @@ export function compileGather(
   const routes = sources.map(({ search, forMachines, path = "" }) => ({
     search,
     path,
-    step: stepsFor({ ...settings, forMachines: forMachines || options.json !== undefined }),
+    step: stepsFor({
+      ...settings,
+      forMachines: forMachines || options.json !== undefined,
+      isSchemaOrg: options.jsonld !== undefined,
+    }),
   }));
   const takesFirst = options.all !== true;
   return (scope, page) => {
     const harvest = new Harvest(page);
+    const cells = options.column === undefined ? undefined : cellsUnder(options.column, scope, headings);
+    if (typeof cells === "string") return Object.assign(harvest, { unreadable: cells });
     for (const { search, step, path } of routes) {
-      search(scope, (match) => {
+      const visit: Visit = (match, owner) => {
+        harvest.owner = match instanceof Element ? match : (owner ?? (scope instanceof Element ? scope : undefined));
         step(takesFirst ? match : asOneRow(path, match), harvest);
         return takesFirst && harvest.values.length > 0;
-      });
+      };
+      if (cells) cells.some((cell) => search(cell, visit));
+      else search(scope, visit);
       if (harvest.values.length > 0) return harvest;
     }
-    if (harvest.badJson) throw harvest.badJson;
+    if (options.jsonld !== undefined && scope instanceof Element) harvest.unreadable ??= brokenDataIn(scope, page);
     return harvest;
   };
 }
 
-export function compileField(name: string, field: Field, place: Place, names: Names, locale: Locale): ReadField {
+export function compileField(
+  name: string,
+  field: Field,
+  place: Place,
+  names: Names,
+  locale: Locale,
+  headings?: string[],
+): ReadField {
   const options = fieldOptionsOf(field);
   const at = (key: string): Place => (isTable(field) ? place.at(key) : place);
   checkCombination(options, place);
-  const gather = compileGather(options, place, at("select"), locale);
+  const gather = compileGather(options, place, at("select"), locale, headings);
   const alwaysList = options.all === true || options.split !== undefined;
-  const finish = ({ isList, unreadable, page }: Harvest, values: Value[]): Value => {
+  const finish = ({ isList, unreadable, advice, page }: Harvest, values: Value[]): Value => {
     if (options.type === "exists") return values.length > 0;
     const asList = alwaysList || isList;
     if (unreadable !== undefined && (asList || values.length === 0))
-      page.notes.push({ kind: "unreadable", subject: name, example: excerpt(unreadable) });
+      page.notes.push({ kind: "unreadable", subject: name, example: excerpt(unreadable), fix: advice });
     if (values.length === 0 && options.default !== undefined) return options.default;
+    if (options.join === "")
+      return (
+        values
+          .map(toText)
+          .reduce((text, piece) => text + (text.endsWith(" ") ? piece.trimStart() : piece), "")
+          .trim() || null
+      );
     if (options.join !== undefined) return values.map(toText).join(options.join) || null;
     return asList ? values : (values[0] ?? null);
   };
@@ -159,7 +197,7 @@ export function compileField(name: string, field: Field, place: Place, names: Na
   const readInner = async (read: ReadFields, harvest: Harvest, { item, page }: Row): Promise<Value> => {
     const keys = Object.keys(options.fields ?? {});
     const objects: Item[] = [];
-    for (const scope of harvest.values) {
+    for (const scope of withoutHeadings(harvest.values, headingsOf(options.fields))) {
       const filled = await read({ scope, page, item: { ...item }, found: false });
       objects.push(withoutHelpers(Object.fromEntries(keys.map((key) => [key, filled[key] ?? null]))));
     }
@@ -187,7 +225,7 @@ export function compileField(name: string, field: Field, place: Place, names: Na
 export function compileFields(fields: Fields, place: Place, given: Names, locale: Locale, keeps?: Columns): ReadFields {
   const known = given.fields && new Set(given.fields.keys());
   const readers = Object.entries(fields).map(([name, field]) => {
-    const read = compileField(name, field, place.at(name), { ...given, fields: known }, locale);
+    const read = compileField(name, field, place.at(name), { ...given, fields: known }, locale, headingsOf(fields));
     known?.add(name);
     return { name, read, yields: keeps?.has(name) === true };
   });

@@ -8,6 +8,7 @@ import { isHelper, type Item, toList } from "../values/value.ts";
 import type { Document, Locale } from "../document/document.ts";
 import { compileLinks, type Link } from "./links.ts";
 import type { FollowOptions, PageOptions } from "./page-options.ts";
+import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields } from "./fields.ts";
 import { compileUntil } from "./until.ts";
 import { countUp } from "./request.ts";
@@ -101,16 +102,23 @@ export function compileFollow(
   const hasVariants = to !== type.name && (carry !== undefined || !shapes.get(to)?.leadsTo.has(type.name));
 
   return async ({ document: page, carry: inherited, items, passedOver, onRow }, into) => {
-    const own = (type.options.each === undefined ? items[0] : undefined) ?? inherited;
-    const sources = perItem
+    const own = (type.options.each === undefined && !page.records ? items[0] : undefined) ?? inherited;
+    const isPerItem =
+      perItem ||
+      (page.records !== undefined && type.options.fields !== undefined && url !== undefined && each === undefined);
+    const sources = isPerItem
       ? items.map((item) => ({ page, scope: page.root, item }))
-      : (findRows?.(page) ?? [page.root]).map((scope) => ({ page, scope, item: own }));
+      : withoutHeadings(findRows?.(page) ?? page.records ?? [page.root], headingsOf(carry)).map((scope) => ({
+          page,
+          scope,
+          item: own,
+        }));
     if (findRows && into.rows.length === 0) into.rows = sources.map(({ scope }) => scope);
     const passed = Object.fromEntries(Object.entries(inherited).filter(([name]) => !cursors.includes(name)));
     for (const source of sources) {
       onRow?.();
       const read = await readLinks(source).catch((error: unknown) => {
-        if (!(error instanceof Problem) || (!findRows && !perItem)) throw error;
+        if (!(error instanceof Problem) || (!findRows && !isPerItem)) throw error;
         page.notes.push({ kind: "item", subject: error.message, example: page.facts.url });
       });
       into.hasRuledOut ||= !read || findRows !== undefined;

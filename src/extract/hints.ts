@@ -15,7 +15,11 @@ export function hintsFor(type: PageType, result: Extracted, wanted: (subject: st
   const { each, fields = {} } = type.options;
   const hints: Note[] = [];
   const firstRow = (rows: typeof each): Match | undefined =>
-    rows === undefined ? page.root : compileRows(rows, type.place)(page)[0];
+    rows === each && result.rows.length > 0 && (each !== undefined || page.records)
+      ? result.rows[0]
+      : rows === undefined
+        ? page.root
+        : compileRows(rows, type.place)(page)[0];
   const add = (subject: string, field: Field, rows?: typeof each): void => {
     if (!wanted(subject)) return;
     const scope = firstRow(rows);

@@ -75,12 +75,14 @@ function hrefOf(match: Element, notes: Note[]): string | undefined {
 }
 
 /** What a selector's matches point to, once each and without fragments. */
-function hrefsIn(scope: Match, select: Search, notes: Note[]): Set<string> {
+function hrefsIn(scope: Match, select: Search, page: Document): Set<string> {
   const hrefs = new Set<string>();
-  const add = (href: string | undefined): unknown => href !== undefined && hrefs.add(withoutFragment(href));
-  select(scope, (match) => {
-    if (match instanceof Element) add(hrefOf(match, notes));
-    else for (const member of toList(match)) add(textOf(member));
+  const add = (href: string | undefined, at: Element | undefined): unknown =>
+    href !== undefined &&
+    hrefs.add(withoutFragment((at?.tree.isXml && href.trim() && page.resolve(href.trim(), at)?.href) || href));
+  select(scope, (match, owner) => {
+    if (match instanceof Element) add(hrefOf(match, page.notes), match);
+    else for (const member of toList(match)) add(textOf(member), owner);
     return false;
   });
   return hrefs;
@@ -137,7 +139,7 @@ export function compileLinks(
     if (submit && hasRunOut) return { requests: [], carry };
     if (submit) return { requests: submitted(source, filled).filter(({ url }) => isAllowed(url)), carry };
     let hrefs: Iterable<string> = base ? [base.url] : [];
-    if (select) hrefs = hrefsIn(scope, select, page.notes);
+    if (select) hrefs = hrefsIn(scope, select, page);
     else if (template) hrefs = new Set((await template(item, page.facts)).map(withoutFragment));
     else if (hasRunOut) hrefs = [];
     // A link is a plain GET, as in a browser. A template or a cursor repeats this page's request.

@@ -1,6 +1,6 @@
 // How the page types lead to each other, and so which fields each one's items have.
 import { type Columns, mergeColumns, toList } from "../values/value.ts";
-import type { Locale } from "../document/document.ts";
+import { isRecords, type Locale } from "../document/document.ts";
 import { columnsOf } from "./fields.ts";
 import type { FollowOptions, LoginOptions, PageOptions, PaginateOptions } from "./page-options.ts";
 
@@ -29,8 +29,8 @@ export function followsOf(page: PageOptions): FollowOptions[] {
 }
 
 /** Its pages are there for their rows or links, and may have none. */
-export function isList({ each, fields }: PageOptions = {}): boolean {
-  return each !== undefined || fields === undefined;
+export function isList({ each, fields, as }: PageOptions = {}): boolean {
+  return each !== undefined || fields === undefined || isRecords(as);
 }
 
 export function paginateOf({ paginate }: PageOptions): PaginateOptions | undefined {

@@ -133,7 +133,10 @@ export const pageSchema = o.keys(
     blocked: selectors(
       "A selector for the site's block or error page. A page that it matches is retried, and then has failed.",
     ),
-    as: o.choice(["html", "xml", "json"], { description: "How to read the reply, where its content type is wrong." }),
+    as: o.choice(["html", "xml", "json", "csv", "jsonl"], {
+      description:
+        "How to read the reply, where its content type is wrong. In `csv` and `jsonl` each record is a row, with no `each`.",
+    }),
     render: o.either([o.flag(), renderKeys], { description: "Loads the page in Chromium first." }),
   },
   { placeholder: {} },

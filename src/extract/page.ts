@@ -5,7 +5,8 @@ import { Problem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
 import { requestKey, type WebRequest } from "../values/url.ts";
 import { isEmpty, type Item, toList, type Value } from "../values/value.ts";
-import { type Body, Document, type Note, type Syntax, syntaxOf } from "../document/document.ts";
+import { type Body, Document, isRecords, type Note, type Syntax, syntaxOf } from "../document/document.ts";
+import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields, fieldOptionsOf, type Row } from "./fields.ts";
 import { compileFollow, compilePaginate, type Followed, type PageType, type ReadPage } from "./follow.ts";
 import type { Link } from "./links.ts";
@@ -51,6 +52,7 @@ export type Extract = (input: PageInput) => Promise<Extracted>;
 /** A page type that is read by JSONPath alone wants JSON, whatever the server calls it. */
 export function declaredSyntax({ options }: PageType): Syntax | undefined {
   if (options.as) return options.as;
+  if (options.each === undefined && headingsOf(options.fields).length > 0) return "csv";
   const top = options.each === undefined ? Object.values(options.fields ?? {}) : [options.each];
   const selectors = [
     ...top.map((field) => fieldOptionsOf(field).select),
@@ -86,11 +88,13 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
   const follows = followsOf(options).map((_, index) => compileFollow(type, index, shapes));
   const paginate = compilePaginate(type);
   const syntax = declaredSyntax(type);
+  const headings = headingsOf(options.fields);
   const blank = Object.fromEntries([...shape.carried.keys()].map((name) => [name, null]));
 
   const open = ({ body, facts }: PageInput): Document => {
+    const told = syntaxOf(body.contentType);
     try {
-      return new Document(body, syntax ?? syntaxOf(body.contentType), facts);
+      return new Document(body, isRecords(told) && !options.as ? told : (syntax ?? told), facts, headings);
     } catch (error) {
       throw error instanceof Problem && error.fix
         ? new Problem(place.problem(error.message).message, error.fix)
@@ -100,13 +104,13 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
 
   const readItems = async (page: Document, rows: Match[], carry: Item, onRow: PageInput["onRow"]): Promise<Item[]> => {
     const items: Item[] = [];
-    for (const scope of fields.length === 0 ? [] : findRows ? rows : [page.root]) {
+    for (const scope of fields.length === 0 ? [] : findRows || page.records ? rows : [page.root]) {
       onRow?.();
       const row: Row = {
         scope,
         page,
         item: { ...blank, ...carry },
-        found: findRows !== undefined || selected.length === 0,
+        found: findRows !== undefined || page.records !== undefined || selected.length === 0,
       };
       try {
         await readFields(row);
@@ -123,7 +127,7 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
     const document = open(input);
     const { request, asked, carry = {}, onRow } = input;
     const isBlocked = blocked?.(document.root, (match) => match !== false && match !== null);
-    const rows = (!isBlocked && findRows?.(document)) || [];
+    const rows = isBlocked ? [] : withoutHeadings(findRows?.(document) ?? document.records ?? [], headings);
     const items = isBlocked ? [] : await readItems(document, rows, carry, onRow);
     const page: ReadPage = { asked, document, request, carry, onRow, items, passedOver: paginate && [] };
     const result: Extracted = {

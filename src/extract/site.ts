@@ -2,6 +2,7 @@
 import { suggest } from "../base/nearest.ts";
 import { Place } from "../schema/place.ts";
 import type { WebRequest } from "../values/url.ts";
+import { withDeclaredOrder } from "../values/declared-order.ts";
 import { excerpt } from "../values/value.ts";
 import type { Document, Syntax } from "../document/document.ts";
 import type { PageType } from "./follow.ts";
@@ -84,10 +85,11 @@ export function placeFromSpec({ locations, name }: SiteSpec): Place {
 }
 
 export function compileSite(spec: SiteSpec, root: Place = placeFromSpec(spec)): Site {
-  const shapes = mapSite(spec);
+  const ordered = withDeclaredOrder(spec.pages, ["pages"], (path) => spec.locations[path.join("/")] ?? "");
+  const shapes = mapSite({ ...spec, pages: ordered });
   const pages: Site["pages"] = new Map();
   for (const [name, shape] of shapes) {
-    const type = { name, shape, options: spec.pages[name] as PageOptions, place: root.at("pages", name), locale: spec };
+    const type = { name, shape, options: ordered[name] as PageOptions, place: root.at("pages", name), locale: spec };
     pages.set(name, {
       ...type,
       extract: compilePage(type, shapes),

@@ -44,8 +44,9 @@ function separatedBy(usual: string, endings: string[]): Format {
     async open(emit, { columns, delimiter = usual, raw, encoding }, from) {
       const names = [...columns.keys()];
       const write = async (rows: string[][]): Promise<void> => {
-        // A row of one empty cell would be a blank line, which readers skip.
-        const quoteColumns = names.length === 1 && rows.some(([only]) => only === "");
+        // A row of one empty cell would be a blank line, which readers skip. And the library looks for the delimiter
+        // with a pattern, in which these three mean something else.
+        const quoteColumns = (names.length === 1 && rows.some(([only]) => only === "")) || "]^\\".includes(delimiter);
         return emit(
           await fastCsv().writeToString(rows, {
             delimiter,

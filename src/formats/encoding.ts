@@ -1,4 +1,5 @@
 // Text formats in an encoding other than UTF-8.
+import { normalizeEncoding } from "@exodus/bytes/encoding.js";
 import type Iconv from "iconv-lite";
 import { lazy } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
@@ -18,13 +19,23 @@ export function canWrite(encoding: string): boolean {
   );
 }
 
+/** iconv knows an encoding by many names, and readers by fewer. */
+export function standardName(encoding: string): string {
+  if (isUtf16(encoding)) return "utf-16";
+  if (/^(latin-?1|iso-?8859-?1)$/i.test(encoding)) return "iso-8859-1";
+  if (/^(us-?)?ascii$/i.test(encoding)) return "us-ascii";
+  const tidied = encoding.replace(/^(win|windows|cp)?-?(125\d)$/i, "windows-$2");
+  return normalizeEncoding(tidied) ?? tidied;
+}
+
 /** UTF-16 is unreadable without its mark. */
 export function openingOf(encoding: string): string {
   return isUtf16(encoding) ? "\ufeff" : "";
 }
 
 /** iconv would write "?" for a character that the encoding lacks. */
-function survives(text: string, encoding: string): boolean {
+export function survives(text: string, encoding: string): boolean {
+  if (isUtf8(encoding) || isUtf16(encoding)) return true;
   // iconv takes these names for windows-1252, as browsers do, but a file's readers take them at their word.
   const beyond = /^(us-?)?ascii$/i.test(encoding)
     ? /[^\0-\x7f]/

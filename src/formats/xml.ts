@@ -2,9 +2,12 @@ import type * as XmlBuilder from "xmlbuilder2";
 import { entryOf, lazy } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
 import type { Value } from "../values/value.ts";
+import { standardName, survives } from "./encoding.ts";
 import type { Format } from "./format.ts";
 
 const xmlbuilder = lazy<typeof XmlBuilder>("xmlbuilder2");
+
+type Tags = [open: string, close: string];
 
 const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;" };
 
@@ -13,14 +16,17 @@ function content(text: string): string {
   return text.toWellFormed().replaceAll(/[&<>\0-\x08\v-\x1f\ufffe\uffff]/g, (char) => ESCAPES[char] ?? "\ufffd");
 }
 
-function elementName(field: string): string {
-  const name = field.replaceAll(/[^\w.\-À-ÖØ-öø-˿Ͱ-ͽͿ-\u1fff\u3041-\ud7a3]/g, "_");
+/** A name cannot hold a character reference. */
+function elementName(field: string, encoding: string): string {
+  const name = field
+    .replaceAll(/[^\w.\-À-ÖØ-öø-˿Ͱ-ͽͿ-\u1fff\u3041-\ud7a3]/g, "_")
+    .replaceAll(/[^\w.-]/g, (char) => (survives(char, encoding) ? char : "_"));
   return /^[\d.-]|^$/.test(name) ? `_${name}` : name;
 }
 
 /** A name that XML cannot have is kept beside the one that stands for it. */
-function tagsOf(field: string): [open: string, close: string] {
-  const name = elementName(field);
+function tagsOf(field: string, encoding: string): Tags {
+  const name = elementName(field, encoding);
   const tags = xmlbuilder()
     .fragment()
     .ele(name, name === field ? {} : { name: content(field) })
@@ -29,8 +35,8 @@ function tagsOf(field: string): [open: string, close: string] {
 }
 
 /** The library takes over 20 µs for an element, so it writes each name's tags only once. */
-function element(field: string, value: Value, known: Map<string, [string, string]>): string {
-  const [open, close] = entryOf(known, field, tagsOf);
+function element(field: string, value: Value, known: (field: string) => Tags): string {
+  const [open, close] = known(field);
   let inner = "";
   if (Array.isArray(value)) for (const member of value) inner += element("value", member, known);
   else if (typeof value === "object") for (const key in value) inner += element(key, value[key] ?? null, known);
@@ -48,10 +54,11 @@ export const xml: Format = {
     return { closing: closing.length, glue: emptyRoot ? "<items>\n" : "\n", hasItems: true };
   },
   async open(emit, { encoding }, from) {
-    if (!from) await emit(`<?xml version="1.0" encoding="${encoding}"?>\n<items>\n`);
+    if (!from) await emit(`<?xml version="1.0" encoding="${standardName(encoding)}"?>\n<items>\n`);
     return {
       write(items) {
-        const known = new Map<string, [string, string]>();
+        const tags = new Map<string, Tags>();
+        const known = (field: string): Tags => entryOf(tags, field, () => tagsOf(field, encoding));
         return emit(items.map((item) => `${element("item", item, known)}\n`).join(""));
       },
       end: () => emit("</items>\n"),

@@ -1,7 +1,7 @@
 // A page that is one item: its title, what it says about itself, and its text.
 import type { Document } from "../document/document.ts";
 import type { FieldOptions } from "../extract/field-options.ts";
-import { searchLinkedData } from "../document/json.ts";
+import { searchLinkedData } from "../document/linked-data.ts";
 import { findAll, isObject, textOf } from "../document/selectors/match.ts";
 import type { Element } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
@@ -35,8 +35,10 @@ function titleSelectors({ root, elements }: Document, body: Element | undefined)
 export function singleItem(page: Document, blocks: Block[]): Draft {
   const root = page.root as Element;
   const body = findBody(page, blocks);
-  const jsonld = ARTICLE_TYPES.find((type) => findAll(searchLinkedData(type), root).length > 0);
-  const stated = jsonld ? fieldsOfObjects(findAll(searchLinkedData(jsonld), root).filter(isObject).slice(0, 1)) : [];
+  const jsonld = ARTICLE_TYPES.find((type) => findAll(searchLinkedData(type, true), root).length > 0);
+  const stated = jsonld
+    ? fieldsOfObjects(findAll(searchLinkedData(jsonld, true), root).filter(isObject).slice(0, 1))
+    : [];
   // Sources that start with $ are paths in the JSON-LD.
   const read = (source: string): Omit<DraftField, "name"> =>
     source.startsWith("$")

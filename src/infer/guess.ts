@@ -1,6 +1,6 @@
 // Works out what a page offers: a list, a feed, structured data, or one article.
 import type { Document } from "../document/document.ts";
-import { searchLinkedData } from "../document/json.ts";
+import { searchLinkedData } from "../document/linked-data.ts";
 import { findAll, isObject } from "../document/selectors/match.ts";
 import { Element, inside } from "../document/tree/nodes.ts";
 import { ARTICLE_TYPES, singleItem } from "./article.ts";
@@ -17,7 +17,7 @@ const THINGS = ["Product", "JobPosting", "Event", "Recipe", "Book", "Movie", ...
 
 function linkedData(page: Document, hasList: boolean): Draft | undefined {
   for (const type of THINGS) {
-    const objects = findAll(searchLinkedData(type), page.root).filter(isObject);
+    const objects = findAll(searchLinkedData(type, true), page.root).filter(isObject);
     const fields = fieldsOfObjects(objects);
     // An article's JSON-LD seldom holds its text, and it may describe a few related articles too.
     const fewest = ARTICLE_TYPES.includes(type) ? (hasList ? 2 : 5) : hasList && type !== "Product" ? 2 : 1;
@@ -41,7 +41,7 @@ function isArticle({ root }: Document, blocks: Block[], rows: Element[]): boolea
   const saysSo =
     matchesOf('meta[property="og:type"][content=article]', root as Element).length > 0 ||
     matchesOf("[itemprop=articleBody]", root as Element).length === 1 ||
-    ARTICLE_TYPES.some((type) => findAll(searchLinkedData(type), root).length === 1);
+    ARTICLE_TYPES.some((type) => findAll(searchLinkedData(type, true), root).length === 1);
   return saysSo ? prose > 500 : prose > 1000 && prose > list * 0.8;
 }
 

@@ -8,6 +8,7 @@ import { digest } from "../base/hash.ts";
 import { checkField } from "../values/names.ts";
 import { withDefaults } from "../schema/options.ts";
 import { type Path, Place } from "../schema/place.ts";
+import { withDeclaredOrder } from "../values/declared-order.ts";
 import { isTable } from "../values/value.ts";
 import { planDomains, planHttp, planStarts } from "./plan-crawl.ts";
 import { planPipeline, traitsOf } from "./plan-pipeline.ts";
@@ -67,7 +68,7 @@ export function compilePlan(
   );
   const hasBadLink = stack.diagnostics.some(({ message }) => message.startsWith("There is no page type"));
   if (isWhole && !hasBadLink && starts.length > 0 && data.pages) checkReach(site, root, stack);
-  const stages = data.pipeline ?? [];
+  const stages = withDeclaredOrder(data.pipeline ?? [], ["pipeline"], (path) => stack.locate(path));
   const [queue, secondQueue] = root
     .at("start")
     .members(data.start)

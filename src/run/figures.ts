@@ -10,7 +10,7 @@ const TIMELINE_POINTS = 240;
 function fieldFigures({ notes }: Progress, pipeline: Pipeline): FieldFigures[] {
   return [...pipeline.counts.found].flatMap(([page, fills]) =>
     [...fills].flatMap(([field, { filled, of }]) => {
-      const { count: unreadable = 0, example } = notes.unreadable[`${page}.${field}`] ?? {};
+      const { count: unreadable = 0, example, fix } = notes.unreadable[`${page}.${field}`] ?? {};
       return isHelper(field) && filled > 0
         ? []
         : {
@@ -20,7 +20,7 @@ function fieldFigures({ notes }: Progress, pipeline: Pipeline): FieldFigures[] {
             of,
             unreadable,
             example,
-            hint: filled === 0 ? notes.hint[`${page}.${field}`]?.example : undefined,
+            hint: fix ?? (filled === 0 ? notes.hint[`${page}.${field}`]?.example : undefined),
           };
     }),
   );

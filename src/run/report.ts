@@ -18,7 +18,7 @@ export interface FieldFigures {
   of: number;
   unreadable: number;
   example?: string | undefined;
-  /** Why it was never filled. */
+  /** Why it was never filled, or what would make its values readable. */
   hint?: string | undefined;
 }
 

@@ -1,5 +1,6 @@
 import { checkField } from "../values/names.ts";
 import { cannot, codeOf, Problem } from "../base/problem.ts";
+import { inOrder, isIndex } from "../values/declared-order.ts";
 import { tally } from "../values/tally.ts";
 import { type Columns, isHelper, isTable, type Item, type Value } from "../values/value.ts";
 import { batching } from "./export/batching.ts";
@@ -49,7 +50,9 @@ export const exportStage = defineStage(
   exportSchema,
   (written, planning) => {
     const options = typeof written === "string" ? { to: written } : written;
-    const { columns, project } = planFields(options, planning);
+    const { columns, project: pick } = planFields(options, planning);
+    const order = [...columns.keys()];
+    const project = order.some(isIndex) ? (item: Item): Item => inOrder(pick(item), order) : pick;
     const destination = planDestination(
       options,
       columns,

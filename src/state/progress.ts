@@ -107,6 +107,8 @@ export function figuresOf({ types }: Progress, type: string): TypeFigures {
   return types[type] as TypeFigures;
 }
 
-export function note(progress: Progress, { kind, subject, example }: Note): void {
-  tally(progress.notes[kind], subject, example);
+export function note(progress: Progress, { kind, subject, example, fix }: Note): void {
+  tally(progress.notes[kind], subject, example, fix);
+  const entry = fix === undefined ? undefined : progress.notes[kind][subject];
+  if (entry && entry.fix === undefined) Object.assign(entry, { example, fix });
 }

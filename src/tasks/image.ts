@@ -1,11 +1,9 @@
 // Checks a downloaded image, converts it, and makes its thumbnails.
-import type DecodeBmp from "decode-bmp";
-import type DecodeIco from "decode-ico";
 import type { JpegOptions, Metadata, Sharp } from "sharp";
 import type { Reply } from "../http/messages.ts";
-import { lazy } from "../base/lazy.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { atMost } from "../base/waiting.ts";
+import { openBitmap, tooManyPixels } from "./bitmap.ts";
 import { nameIn } from "./file-name.ts";
 import { plainJpegSize } from "./jpeg-size.ts";
 import { sharp } from "./sharp.ts";
@@ -13,40 +11,24 @@ import type { ImageJob, Picture, Result } from "./task.ts";
 import { thumbnailsOf } from "./thumbnails.ts";
 
 export const MAX_PIXELS = 150_000_000;
-/** BMP and ICO are decoded whole, in memory. */
-const MAX_BITMAP_PIXELS = 40_000_000;
 // "error" tells a JPEG that is cut short from one that is merely odd.
 const INPUT = { failOn: "error", limitInputPixels: false } as const;
 const WRITABLE = new Set(["jpg", "png", "webp", "gif", "tiff", "avif"]);
 
-const decodeBmp = lazy<typeof DecodeBmp>("decode-bmp");
-const decodeIco = lazy<typeof DecodeIco>("decode-ico");
+const [JPEG_SCAN, JPEG_END] = [Buffer.from([0xff, 0xda]), Buffer.from([0xff, 0xd9])];
 
 /** With no limit, all images would be decoded together and then all wait for the disk together, while the cores stand idle. */
 const inTurn = atMost(24);
 
-function tooManyPixels(limit: number): Problem {
-  return new Problem(`more than ${limit / 1e6} megapixels`);
-}
-
-function fromPixels({ data, width, height }: { data: Uint8ClampedArray; width: number; height: number }): () => Sharp {
-  return () => sharp(data, { ...INPUT, raw: { width, height, channels: 4 } });
-}
-
-/** sharp reads neither BMP nor ICO. */
-function openBitmap(bytes: Buffer): { open: () => Sharp; ext: string } | undefined {
-  if (bytes.length < 26) return undefined;
-  if (bytes.toString("latin1", 0, 2) === "BM") {
-    if (Math.abs(bytes.readInt32LE(18) * bytes.readInt32LE(22)) > MAX_BITMAP_PIXELS)
-      throw tooManyPixels(MAX_BITMAP_PIXELS);
-    if (bytes.readUInt32LE(2) > bytes.length + 2) throw new Problem("a damaged or incomplete image");
-    return { open: fromPixels(decodeBmp()(bytes)), ext: "bmp" };
-  }
-  const [icon] =
-    bytes.readUInt32BE(0) === 0x100 && bytes.readUInt16LE(4) <= 64
-      ? decodeIco()(bytes).toSorted((a, b) => b.width - a.width)
-      : [];
-  return icon && { open: icon.type === "png" ? () => sharp(icon.data, INPUT) : fromPixels(icon), ext: "ico" };
+/** Browsers show a JPEG that lacks only its end marker. With one added, a warning tells that more is missing. */
+function opener(bytes: Buffer): () => Sharp {
+  const lacksEnd =
+    bytes[0] === 0xff &&
+    bytes[1] === 0xd8 &&
+    !bytes.subarray(-2).equals(JPEG_END) &&
+    bytes.lastIndexOf(JPEG_END) < bytes.lastIndexOf(JPEG_SCAN);
+  const ended = lacksEnd ? Buffer.concat([bytes, JPEG_END]) : undefined;
+  return () => (ended ? sharp(ended, { ...INPUT, failOn: "warning" }) : sharp(bytes, INPUT));
 }
 
 function extOf({ format, compression }: Metadata): string {
@@ -73,7 +55,7 @@ async function encode(image: Sharp, ext: string, settings: JpegOptions): Promise
 
 async function convert(bytes: Buffer, job: ImageJob): Promise<Result> {
   const bitmap = openBitmap(bytes);
-  const open = bitmap?.open ?? ((): Sharp => sharp(bytes, INPUT));
+  const open = bitmap?.open ?? opener(bytes);
   const { width, height, isPlain, ext: foundExt } = await inspect(bytes, open);
   if (width * height > MAX_PIXELS) throw tooManyPixels(MAX_PIXELS);
   if (width < job.minWidth || height < job.minHeight) return { kind: "skipped", reason: "too small" };

@@ -19,7 +19,7 @@ const ROBOTS_BYTES = 512 * 1024;
 const MOST_OUTLINED = 10_000;
 const NOT_TEXT =
   /^\s*(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|x-(gzip|tar|bzip|xz|7z|rar)|octet-stream|msword|epub|vnd\.(ms-|openxml|oasis)))/i;
-const MARKUP_OR_JSON = /^\s*$|html|xml|json/i;
+const MARKUP_OR_JSON = /^\s*$|html|xml|json|csv|separated/i;
 
 /** Runs the part of a task that a crawl file's patterns could make endless. */
 export type Watch = <T>(work: (onRow: () => void) => T | Promise<T>) => Promise<T>;
@@ -138,7 +138,7 @@ export class PageWorker {
     if (isEmpty && type.syntax === undefined && !MARKUP_OR_JSON.test(contentTypeOf(reply))) return notAPage(reply, url);
     notes.push(...hintsFor(type, found, (subject) => this.explained.size < this.explained.add(subject).size));
     const paginate = paginateOf(type.options);
-    const mayBeEmpty = isList(type.options);
+    const mayBeEmpty = isList(type.options) || document.records !== undefined;
     const filled = items.length > 0 ? type.selected.length - emptyFields.length : 0;
     const isSparse = 2 * filled <= type.selected.length || type.selected.length === 1;
     // An API may well give many the same short answer.

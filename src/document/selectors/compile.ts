@@ -7,7 +7,7 @@ import type { Search, Selector } from "./match.ts";
 const NOTHING: Selector = { search: () => false, language: "css", forMachines: false };
 
 export function languageOf(source: string): Selector["language"] {
-  if (/^\s*(\/|\.\.?(\/|\s*$)|@|\(|xpath=|[a-z][a-z-]*\()/.test(source)) return "xpath";
+  if (/^\s*(\/|\.\.?(\/|\s*$)|@|\(|xpath=|(re:)?[a-z][a-z-]*\()/.test(source)) return "xpath";
   return source.trimStart().startsWith("$") ? "jsonpath" : "css";
 }
 
@@ -26,7 +26,7 @@ export function compileSearch(select: string | string[], place: Place): Search {
   return (scope, visit) => {
     let matched = false;
     for (const { search } of selectors) {
-      const stopped = search(scope, (match) => match !== null && (matched = true) && visit(match));
+      const stopped = search(scope, (match, owner) => match !== null && (matched = true) && visit(match, owner));
       if (matched) return stopped;
     }
     return false;

@@ -12,14 +12,14 @@ import { Tree } from "../tree/tree.ts";
 import { adapter, adaptTokens, pseudos } from "./css-adapter.ts";
 import { asElement, type Match, type Selector } from "./match.ts";
 
-type Visit<T> = (found: T) => boolean;
+type Visit<T> = (found: T, owner?: Element) => boolean;
 type FindElements = (scope: Element, visit: Visit<Element>) => boolean;
 type Ending = (element: Element, visit: Visit<Match>) => boolean;
 
 /** One of a selector's comma-separated parts. */
 export interface Branch {
   tokens: Token[];
-  /** The ending as written, without `::`; a leading space means descendant text. */
+  /** The ending as written, without `::`; a leading space means that descendants count too. */
   ending: string;
 }
 
@@ -52,9 +52,12 @@ function toBranch(written: Token[]): Branch {
   if (!/^(text|html|attr\(.+\))$/.test(ending)) {
     throw new Problem(`A selector cannot end in ::${ending}.`, "The endings are ::text, ::attr(name) and ::html.");
   }
+  // As in Scrapy, an ending after a space or a star is looked for in the element itself and in all below it.
+  const head = tokens.at(-1)?.type === "universal" ? tokens.slice(0, -1) : tokens;
+  if (ending !== "html" && (head.length === 0 || head.at(-1)?.type === "descendant"))
+    return { tokens: head.slice(0, -1), ending: ` ${ending}` };
   const before = tokens.at(-1);
   if (!before || !isTraversal(before)) return { tokens, ending };
-  if (before.type === "descendant" && ending === "text") return { tokens: tokens.slice(0, -1), ending: " text" };
   return { tokens: [...tokens, { type: "universal", namespace: null } as Token], ending };
 }
 
@@ -125,19 +128,30 @@ export function compileElements(selectors: Token[][], xmlMode: boolean): FindEle
 function compileEnding(ending: string): Ending {
   if (ending === "") return (element, visit) => visit(element);
   if (ending === "html") return (element, visit) => visit(innerHtml(element));
+  if (ending.startsWith(" attr")) {
+    const read = compileEnding(ending.slice(1));
+    return (element, visit) =>
+      (element.parent !== null && read(element, visit)) ||
+      element.tree.search(element.index + ROW, element.end, undefined, (inner) => read(inner, visit));
+  }
   if (ending.startsWith("attr")) {
     const name = ending.slice(5, -1);
     const lower = asciiLower(name);
     return (element, visit) => {
       const value = element.attribute(element.tree.isXml ? name : lower);
-      return value !== undefined && visit(value);
+      return value !== undefined && visit(value, element);
     };
   }
   const deep = ending === " text";
   return (element, visit) => {
-    let stopped = false;
+    let [stopped, space] = [false, ""];
     walk(element, (node) => {
-      stopped ||= node instanceof Leaf && node.isText && /\S/.test(node.data) && visit(node.data);
+      // A blank text is no match, but parts the words around it when they are joined.
+      if (node instanceof Leaf && node.isText && !stopped) {
+        const isBlank = !/\S/.test(node.data);
+        stopped = !isBlank && visit(space + node.data, node.parent);
+        space = isBlank ? " " : "";
+      }
       return deep && !stopped;
     });
     return stopped;
@@ -151,10 +165,27 @@ function compileBranches(branches: Branch[], xmlMode: boolean): (scope: Element,
       xmlMode,
     ),
     read: compileEnding(ending),
-    isDeep: ending === " text",
+    isDeep: ending.startsWith(" "),
   }));
   const [only] = groups;
-  if (only && groups.length === 1 && !only.isDeep)
+  const [branch] = branches;
+  if (only && branch && branches.length === 1 && branch.ending.startsWith("attr") && !branch.tokens.some(isTraversal)) {
+    // As in Scrapy, a row that is itself a link answers to a::attr(href).
+    const findSelf = compileElements(
+      [[{ type: "pseudo", name: "scope", data: null } as Token, ...branch.tokens]],
+      xmlMode,
+    );
+    return (scope, visit) => {
+      let hasInner = false;
+      const read = (element: Element): boolean => only.read(element, visit);
+      const isStopped = only.find(scope, (element) => {
+        hasInner = true;
+        return read(element);
+      });
+      return isStopped || (!hasInner && scope.parent !== null && findSelf(scope, read));
+    };
+  }
+  if (only && groups.length === 1 && (!only.isDeep || branches.every(({ tokens }) => tokens.length === 0)))
     return (scope, visit) => only.find(scope, (element) => only.read(element, visit));
   return (scope, visit) => {
     const found: { element: Element; read: Ending }[] = [];
@@ -175,13 +206,12 @@ function compileBranches(branches: Branch[], xmlMode: boolean): (scope: Element,
 
 export function compileCss(source: string): Selector {
   const branches = parseCss(source);
-  if (source.startsWith(" ::text") && branches[0]) branches[0].ending = " text";
   try {
     const inHtml = compileBranches(branches, false);
     const inXml = once(() => compileBranches(branches, true));
     return {
       language: "css",
-      forMachines: branches.every((branch) => branch.ending.startsWith("attr")),
+      forMachines: branches.every((branch) => branch.ending.trim().startsWith("attr")),
       search(scope, visit) {
         const element = asElement(scope);
         return element !== undefined && (element.tree.isXml ? inXml() : inHtml)(element, visit);

@@ -3,7 +3,7 @@ import type * as JsonPathParser from "jsonpath-rfc9535/parser";
 import { lazy } from "../../base/lazy.ts";
 import { messageOf, Problem } from "../../base/problem.ts";
 import type { Value } from "../../values/value.ts";
-import { parseJson } from "../json.ts";
+import { parseLooseJson } from "../loose-json.ts";
 import { Element } from "../tree/nodes.ts";
 import { textContent } from "../tree/text.ts";
 import { isObject, type Match, type Search, type Selector } from "./match.ts";
@@ -13,6 +13,19 @@ const parser = lazy<typeof JsonPathParser>("jsonpath-rfc9535/parser");
 
 type Query = (json: Value, visit: (match: Value) => boolean) => boolean;
 type Segment = JsonPathParser.JsonPathQuery["segments"][number];
+
+/** The objects and lists of schema.org data, in which a value and a list of one are the same. */
+export const LINKED = new WeakSet<object>();
+
+const isLinked = (json: Value): boolean => typeof json === "object" && json !== null && LINKED.has(json);
+
+/** Lets a step that wants a list take a lone value, and one that wants an object take each of a list's. */
+function leniently({ node }: Segment, query: Query | undefined): Query | undefined {
+  const type = node.type === "BracketedSelection" ? node.selectors[0]?.type : "NameSelector";
+  if (!query || node.type === "WildcardSelector") return query;
+  if (type !== "NameSelector") return (json, visit) => query(Array.isArray(json) ? json : [json], visit);
+  return (json, visit) => (Array.isArray(json) ? json.some((member) => query(member, visit)) : query(json, visit));
+}
 
 function compileSegment(segment: Segment, rest: Query): Query | undefined {
   if (segment.type !== "ChildSegment") return undefined;
@@ -50,9 +63,17 @@ function parse(source: string): Segment[] {
 
 /** The library parses its query again at every call, so plain names, indexes and wildcards are followed here. */
 export function compileJsonQuery(source: string): Query {
-  let query: Query | undefined = (json, visit) => visit(json);
-  for (const segment of parse(source).toReversed()) query &&= compileSegment(segment, query);
-  return query ?? ((json, visit) => (library().query(json, source) as Value[]).some((match) => visit(match)));
+  const segments = parse(source).toReversed();
+  let plain: Query | undefined = (json, visit) => visit(json);
+  let lenient: Query | undefined = (json, visit) =>
+    visit(Array.isArray(json) && json.length === 1 ? (json[0] ?? null) : json);
+  for (const segment of segments) {
+    plain &&= compileSegment(segment, plain);
+    lenient &&= leniently(segment, compileSegment(segment, lenient));
+  }
+  if (!plain || !lenient)
+    return (json, visit) => (library().query(json, source) as Value[]).some((match) => visit(match));
+  return (json, visit) => (isLinked(json) ? lenient : plain)(json, visit);
 }
 
 /** A list that a path ends on is taken apart, unless the path has done that itself: in `$.rows[*]`, each list is one row. */
@@ -63,7 +84,7 @@ export function asOneRow(path: string, found: Match): Match {
 export function compileJsonPath(source: string): Selector {
   const query = compileJsonQuery(source);
   const search: Search = (scope, visit) => {
-    const json = scope instanceof Element ? (scope.parent ? parseJson(textContent(scope)) : undefined) : scope;
+    const json = scope instanceof Element ? (scope.parent ? parseLooseJson(textContent(scope)) : undefined) : scope;
     return json !== undefined && !(json instanceof Problem) && query(json, visit);
   };
   return { search, language: "jsonpath", forMachines: true };

@@ -7,7 +7,10 @@ import { visibleText } from "../tree/text.ts";
 export type Match = Element | Value;
 
 /** Shows each match to `visit`, in document order, until that gives true. Gives whether it was stopped. */
-export type Search = (scope: Match, visit: (match: Match) => boolean) => boolean;
+export type Search = (scope: Match, visit: Visit) => boolean;
+
+/** `owner` is the element that an attribute or a text belongs to. */
+export type Visit = (match: Match, owner?: Element) => boolean;
 
 export interface Selector {
   search: Search;

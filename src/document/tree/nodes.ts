@@ -71,6 +71,11 @@ export class Element {
     return value;
   }
 
+  /** It may have some. */
+  get hasAttributes(): boolean {
+    return this.table !== undefined || this.tree.cell(this.index, R.START) !== this.tree.cell(this.index, R.END);
+  }
+
   get attributes(): Map<string, string> {
     const { tree, index } = this;
     return (this.table ??= tree.markup.attributes(tree.cell(index, R.START), tree.cell(index, R.END)));

@@ -3,7 +3,20 @@ import { escapeAttribute, escapeText } from "entities/escape";
 import { Element, firstChild, Leaf, nodeAfter, walk } from "./nodes.ts";
 import { tagNamed, VOID } from "./tags.ts";
 
-const UNSEEN = new Set(["script", "style", "template", "head", "iframe", "noembed", "noframes"]);
+const UNSEEN = new Set([
+  "script",
+  "style",
+  "template",
+  "head",
+  "iframe",
+  "noembed",
+  "noframes",
+  "title",
+  "desc",
+  "datalist",
+  "rp",
+]);
+const HIDING = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)/i;
 const VERBATIM = new Set(["script", "style", "xmp", "iframe", "noembed", "noframes", "plaintext"]);
 const BLOCKS = new Set(
   `address article aside blockquote br caption center dd details dialog dir div dl dt fieldset figcaption figure footer
@@ -13,6 +26,13 @@ const BLOCKS = new Set(
 
 export function collapse(text: string): string {
   return text.replaceAll(/\s{2,}|[^\S ]/g, " ").trim();
+}
+
+function isUnseen(element: Element): boolean {
+  if (UNSEEN.has(element.name)) return true;
+  if (!element.hasAttributes) return false;
+  const hidden = element.attribute("hidden");
+  return (hidden !== undefined && hidden !== "until-found") || HIDING.test(element.attribute("style") ?? "");
 }
 
 export function textNodes(element: Element, deep: boolean): string[] {
@@ -30,7 +50,7 @@ export function textContent(element: Element): string {
 }
 
 /**
- * Scripts and styles left out, blocks parted by a space, white space collapsed. A script itself gives its source.
+ * Scripts, styles and hidden elements left out, blocks parted by a space, white space collapsed. A script itself gives its source.
  * `markOf` may put something where an inner element begins.
  */
 export function visibleText(element: Element, markOf?: (inner: Element) => string): string {
@@ -43,10 +63,11 @@ export function visibleText(element: Element, markOf?: (inner: Element) => strin
   walk(
     element,
     (node) => {
+      if (node instanceof Element && !isXml && isUnseen(node)) return false;
       if (markOf && node instanceof Element) text += markOf(node);
       if (node instanceof Element) part(node);
       else if (node.isText) text += node.data;
-      return node instanceof Element && (isXml || !UNSEEN.has(node.name));
+      return node instanceof Element;
     },
     part,
   );

@@ -149,7 +149,7 @@ export function compileXPath(source: string): Selector {
         scope,
       });
       if (!Array.isArray(value)) return value !== "" && !Number.isNaN(value) && visit(value);
-      return value.some((node) => visit(node instanceof Element ? node : stringValue(node)));
+      return value.some((node) => (node instanceof Element ? visit(node) : visit(stringValue(node), node.parent)));
     },
   };
 }

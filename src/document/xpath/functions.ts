@@ -1,4 +1,6 @@
-// XPath 1.0's core function library, and `ends-with`, `lower-case` and Scrapy's `has-class`, which people expect.
+// XPath 1.0's core function library, and `ends-with`, `lower-case` and Scrapy's `has-class` and `re:`, which people expect.
+import { entryOf } from "../../base/lazy.ts";
+import { compilePattern, guarded } from "../../values/pattern.ts";
 import { Element, Leaf } from "../tree/nodes.ts";
 import { type Context, stringValue, toBoolean, toNumber, toString, type XNode, type XValue } from "./values.ts";
 
@@ -26,6 +28,9 @@ function inherited(node: XNode, name: string): string | undefined {
   while (element && element.attribute(name) === undefined) element = element.parent;
   return element?.attribute(name);
 }
+
+const MOST_PATTERNS = 1000;
+const patterns = new Map<string, RegExp>();
 
 export const FUNCTIONS: Record<string, XFunction> = {
   last: define("", ({ size }) => size, "number"),
@@ -74,6 +79,19 @@ export const FUNCTIONS: Record<string, XFunction> = {
     ({ node }, ...names: string[]) =>
       node instanceof Element && names.every((name) => words(node.attribute("class")).includes(name)),
   ),
+  "re:test": define("ssS", (_, text: string, source: string, flags: string = "") => {
+    const pattern = entryOf(patterns, `${flags} ${source}`, () =>
+      compilePattern(source, flags.includes("i") ? "i" : ""),
+    );
+    if (patterns.size > MOST_PATTERNS) patterns.clear();
+    return guarded(pattern, text, () => pattern.test(text));
+  }),
+  "re:replace": define("ssss", (_, text: string, source: string, flags: string, replacement: string) => {
+    const pattern = compilePattern(source, flags.replaceAll(/[^gi]/g, ""));
+    return guarded(pattern, text, () =>
+      text.replace(pattern, replacement.replaceAll("$", "$$$$").replaceAll(/\\(\d)/g, "$$$1")),
+    );
+  }),
   boolean: define("b", (_, value: boolean) => value),
   not: define("b", (_, value: boolean) => !value),
   true: define("", () => true),

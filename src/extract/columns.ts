@@ -1,0 +1,49 @@
+// `column`: a row's cell by its heading, in an HTML table or among records.
+import { isObject, type Match } from "../document/selectors/match.ts";
+import { headingKey, rowAround } from "../document/table.ts";
+import { Element } from "../document/tree/nodes.ts";
+import { isTable } from "../values/value.ts";
+import type { Fields } from "./field-options.ts";
+
+export function headingsOf(fields: Fields = {}): string[] {
+  return Object.values(fields).flatMap((field) =>
+    isTable(field) && typeof field.column === "string" ? field.column : [],
+  );
+}
+
+/** `headings` are all that the row's fields name. Gives a text if the heading stands over several columns. */
+export function cellsUnder(heading: string, scope: Match, headings: string[]): Match[] | string {
+  if (isObject(scope)) {
+    const name = Object.hasOwn(scope, heading)
+      ? heading
+      : Object.keys(scope).find((one) => headingKey(one) === headingKey(heading));
+    return name === undefined ? [] : [scope[name] ?? null];
+  }
+  const { row, grid } = (scope instanceof Element && rowAround(scope, headings)) || {};
+  const cells = row && grid ? grid.cellsUnder(heading, row) : [];
+  return row && cells.length > 1 && grid?.isAmbiguous(cells, row) ? `several columns are headed ${heading}` : cells;
+}
+
+/** `each: tr` finds the header too. */
+export function withoutHeadings(rows: Match[], headings: string[]): Match[] {
+  if (headings.length === 0) return rows;
+  return rows.filter((scope) => {
+    const { row, grid } = (scope instanceof Element && rowAround(scope, headings)) || {};
+    return !row || !grid?.isHeading(row);
+  });
+}
+
+export function explainColumn(heading: string, scope: Match): string | undefined {
+  const names = isObject(scope)
+    ? Object.keys(scope)
+    : scope instanceof Element
+      ? rowAround(scope, [heading])?.grid.names
+      : undefined;
+  if (!names) return "column needs a table's row: select the rows with each, as in each: table tr.";
+  const cells = cellsUnder(heading, scope, [heading]);
+  if (typeof cells === "string")
+    return `Several columns are headed "${heading}". Put the heading above it first, with a space between.`;
+  return cells.length > 0
+    ? undefined
+    : `No column is headed "${heading}". The headings: ${names.slice(0, 30).join(", ") || "none"}.`;
+}
