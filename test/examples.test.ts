@@ -16,6 +16,10 @@ const CHECKS = {
       "3.29,Strainer,STRAINER-1,true,3.95",
       "\ufeffnet_price,name,sku,in_stock,price",
     ]),
+  "price-watch": async (shop, env) => {
+    await shop.ok([], env);
+    expect(shop.lines("out/price-changes.jsonl").map(({ change }) => change)).toEqual(["new", "new", "new"]);
+  },
   api: (shop) =>
     expect(shop.lines("out/events.jsonl")).toEqual(
       [1, 2, 3].map((id) => ({ id, title: `Event ${id}`, starts: "2026-03-04T10:20:30Z", tags: ["tea"] })),
@@ -57,8 +61,9 @@ test("each example has a check here", () => {
 test.for(Object.entries(CHECKS))("crawls/%s.yaml", async ([name, check], context) => {
   if (name === "rendered") need(context, "chromium");
   const shop = project(readFileSync(join(ROOT, "crawls", `${name}.yaml`), "utf8"));
-  expect((await shop.ok([], (await serveExamples()).env)).stats.pages.failed).toEqual({});
-  check(shop);
+  const { env } = await serveExamples();
+  expect((await shop.ok([], env)).stats.pages.failed).toEqual({});
+  await check(shop, env);
 });
 
 test("the demo runs crawls/esf.yaml, and leaves items, photos and thumbnails", async () => {

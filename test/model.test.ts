@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { project } from "./support/command.ts";
 import { Model, nameOf } from "./support/model.ts";
 import { rowsInSqlite } from "./support/readers.ts";
-import { startMongo, startRedis } from "./support/servers.ts";
+import { startMongo, startPostgres, startRedis } from "./support/servers.ts";
 import { range, reply, serve } from "./support/site.ts";
 
 const KILLS = Number(process.env.MODEL_KILLS ?? 24) / 2;
@@ -113,7 +113,7 @@ const sorted = (rows) =>
   rows.map(({ id, size, edition, files }) => `${id} ${size ?? null} ${edition} ${files}`).toSorted();
 
 /** Each destination's kind in the model, and what reads it. */
-function readersFor(shop, table, { redis, mongo }) {
+function readersFor(shop, table, { redis, mongo, postgres }) {
   const ifThere = (name, read) => () => (existsSync(shop.path(name)) ? read(name) : []);
   const inSqlite = (name) => rowsInSqlite(shop.path(name));
   const batches = () =>
@@ -128,6 +128,7 @@ function readersFor(shop, table, { redis, mongo }) {
     ["appended", "all.sqlite", ifThere("out/all.sqlite", inSqlite)],
     ["keyed", "keyed.sqlite", ifThere("out/keyed.sqlite", inSqlite)],
     redis && ["queue", "Redis", async () => (await redis.client.lrange(table, 0, -1)).map((json) => JSON.parse(json))],
+    postgres && ["appended", "PostgreSQL", () => postgres.rows(table)],
     mongo && ["appended", "MongoDB", () => mongo.documents(table)],
   ].filter(Boolean);
 }
@@ -223,7 +224,11 @@ test("files and SQLite hold what the model holds, after every step", { timeout }
   expect((await playUntilEnough({}, 1000)).running).toBeGreaterThan(0);
 });
 
-test("so do Redis and MongoDB", { timeout }, async (context) => {
-  const [redis, mongo] = await Promise.all([startRedis(context), startMongo(context)]);
-  expect((await playUntilEnough({ redis, mongo }, 2000)).running).toBeGreaterThan(0);
+test("so do Redis, MongoDB and PostgreSQL", { timeout }, async (context) => {
+  const [redis, mongo, postgres] = await Promise.all([
+    startRedis(context),
+    startMongo(context),
+    startPostgres(context),
+  ]);
+  expect((await playUntilEnough({ redis, mongo, postgres }, 2000)).running).toBeGreaterThan(0);
 });

@@ -1,7 +1,9 @@
 // Finds the crawl files that a list of files and folders stands for.
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { UsageProblem } from "../base/problem.ts";
+import { check, type Checked, type LoadSettings } from "../plan/load.ts";
+import type { Plan } from "../plan/plan.ts";
 
 /** A folder also holds other programs' YAML, which has none of these keys. */
 const CRAWL_KEY = /^\W{0,4}(start|pages|pipeline|extends)["']? *:/m;
@@ -28,4 +30,20 @@ export function findCrawlFiles(paths: string[]): string[] {
       "A crawl file ends in .yaml or .yml, and has start and pages.",
     );
   return [...new Set(files)];
+}
+
+/** Leaves out a file that is only a part for others to extend. */
+export function checkCrawlFiles(paths: string[], settings: LoadSettings): (Checked & { file: string })[] {
+  const checked = findCrawlFiles(paths).map((file) => ({ file, ...check(file, settings) }));
+  const bases = new Set(checked.flatMap((one) => one.bases).map((base) => resolve(base)));
+  return checked.filter(({ file, plan }) => !bases.has(resolve(file)) || (plan?.starts.length ?? 0) > 0);
+}
+
+export function isOneFile([path = ".", ...others]: string[]): boolean {
+  return others.length === 0 && !statSync(path, { throwIfNoEntry: false })?.isDirectory();
+}
+
+/** For many crawls, `--state` names the folder that holds a state for each. */
+export function stateWithin(folder: string | undefined, { name }: Plan): string | undefined {
+  return folder === undefined ? undefined : join(folder, name);
 }

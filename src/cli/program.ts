@@ -7,6 +7,7 @@ import { nearest } from "../base/nearest.ts";
 import { UsageProblem } from "../base/problem.ts";
 import { warmThread } from "../transports/spare-thread.ts";
 import type { RunFlags } from "./commands/run.ts";
+import type { StatusFlags } from "./commands/status.ts";
 import type { ValidateFlags } from "./commands/validate.ts";
 
 function count(text: string): number {
@@ -68,21 +69,25 @@ export function buildProgram(onExit: (code: number) => void): Command {
       )
       .addOption(new Option("-q, --quiet", "print only what went wrong").conflicts("verbose"))
       .option("-v, --verbose", "print each request")
-      .action(async (file: string, flags: RunFlags) => {
+      .action(async (given: string | string[], flags: RunFlags) => {
         warmThread();
-        onExit(await (await import("./commands/run.ts")).run(file, { ...flags, outputs, mode }));
+        const [paths, all] = [[given].flat(), { ...flags, outputs, mode }];
+        const [{ run }, { isOneFile }] = await Promise.all([import("./commands/run.ts"), import("./crawl-files.ts")]);
+        if (mode !== "run" || isOneFile(paths)) onExit(await run(paths[0] ?? "", all));
+        else onExit(await (await import("./commands/run-many.ts")).runMany(paths, all));
       });
   };
 
   runs(
     add(
-      "run <file>",
-      "run a crawl, or resume it if it was cut off (the default command)",
-      ["shop.yaml", "shop.yaml -O items.csv --var CITY=paris", "shop.yaml --limit 5 --cache"],
+      "run <paths...>",
+      "run a crawl or a folder of them, or resume what was cut off (the default command)",
+      ["shop.yaml", "shop.yaml -O items.csv --var CITY=paris", "shop.yaml --limit 5 --cache", "crawls --jobs 8"],
       true,
     ),
     "run",
   )
+    .option("--jobs <n>", "with many crawls: how many run at a time (default: 4)", count)
     .option("--limit <n>", "a trial of n items: files stay partial and nothing is remembered", count)
     .addOption(new Option("--fresh", "start over, even if the last run was cut off").conflicts("resume"))
     .option("--resume", "resume although start or pages has changed, or the run has lain long");
@@ -110,6 +115,8 @@ export function buildProgram(onExit: (code: number) => void): Command {
     ]),
   )
     .option("--page <type>", "the page type; with no URL, the first such page is found from the start")
+    .option("--last", "read a page that failed in the last run, as it was then")
+    .option("--state <dir>", "with --last: where the run's state is kept")
     .action(async (file: string, url: string | undefined, flags: object) =>
       onExit(await (await import("./commands/try.ts")).tryPage(file, url, flags)),
     );
@@ -130,10 +137,18 @@ export function buildProgram(onExit: (code: number) => void): Command {
     );
 
   withFigures(
-    add("status <file>", "show the current or last run", ["status shop.yaml", "status shop.yaml --report last.html"]),
-  ).action(async (file: string, flags: RunFlags) =>
-    onExit(await (await import("./commands/status.ts")).status(file, flags)),
-  );
+    add("status [paths...]", "show a crawl's last runs, or a line for each of many crawls", [
+      "status shop.yaml",
+      "status shop.yaml --report last.html",
+      "status crawls --format prometheus",
+    ]),
+  )
+    .addOption(
+      new Option("--format <format>", "how to print it").choices(["text", "json", "prometheus"]).default("text"),
+    )
+    .action(async (paths: string[], flags: StatusFlags) =>
+      onExit(await (await import("./commands/status.ts")).status(paths, flags)),
+    );
 
   runs(
     add("retry <file>", "fetch what failed in the last run, and complete its exports", ["retry shop.yaml"]),

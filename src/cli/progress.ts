@@ -26,16 +26,23 @@ function lineOf({ crawl, elapsed, pages, items, stages, timeline }: Report): str
   return `${paint("bold", crawl)} ${paint("dim", formatDuration(elapsed))}  ${parts.filter(Boolean).join(" · ")}`;
 }
 
+export function showProgress(reportNow: () => Report | undefined, sharesTerminal: boolean): Promise<Progress> {
+  return showLive(() => {
+    const report = reportNow();
+    return report?.outcome === "running" ? lineOf(report) : undefined;
+  }, sharesTerminal);
+}
+
 /** `sharesTerminal`: items are printed to the same terminal, where a live line would garble them. */
-export async function showProgress(reportNow: () => Report | undefined, sharesTerminal: boolean): Promise<Progress> {
+export async function showLive(textNow: () => string | undefined, sharesTerminal: boolean): Promise<Progress> {
   const isLive = process.stderr.isTTY && process.env.TERM !== "dumb" && !sharesTerminal;
   const live = isLive ? (await import("log-update")).createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   const timer = setInterval(
     () => {
-      const report = reportNow();
-      if (report?.outcome !== "running") return;
-      if (live) live(forStream(lineOf(report), process.stderr));
-      else say(lineOf(report));
+      const text = textNow();
+      if (text === undefined) return;
+      if (live) live(forStream(text, process.stderr));
+      else say(text);
     },
     live ? LIVE_MS : LOG_MS,
   );

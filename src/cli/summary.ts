@@ -1,4 +1,5 @@
 // The closing summary, which accounts for every request and item.
+import { changeCounts } from "../run/notification-text.ts";
 import type { Report } from "../run/report.ts";
 import type { StageFigures } from "../stages/figures.ts";
 import { type Tally, totalOf } from "../values/tally.ts";
@@ -40,6 +41,7 @@ function pagesSection({ pages, requests }: Report): Section {
   const extras = [
     [requests.redirects, "redirected"],
     [requests.retries, "retried"],
+    [requests.reused ?? 0, "reused"],
     [requests.cached, "from the cache"],
   ] as const;
   const traffic = [
@@ -80,6 +82,17 @@ function itemsSection({ items, stages }: Report): Section {
       ...perStage,
     ],
   ];
+}
+
+function changesSection({ changes }: StageFigures): Section[] {
+  if (!changes) return [];
+  const unseen =
+    changes.unseen > 0
+      ? [
+          `  ${paint("yellow", `${formatCount(changes.unseen)} not seen`)}: the run may have missed them, so they are not gone`,
+        ]
+      : [];
+  return [["Changes", [`${changeCounts(changes)}, ${formatCount(changes.same)} the same`, ...unseen]]];
 }
 
 function mediaSection({ media }: StageFigures): Section[] {
@@ -157,6 +170,7 @@ export function verdict(report: Report, retry: string): string[] {
   if (report.isPublished && outcome === "stopped") lines.push("Publishing was begun, and is not complete.");
   else if (wasWithheld && !report.isPublished && outcome !== "running") lines.push(`Nothing was published.${where}`);
   const hasFailures = totalOf(report.pages.failed) > 0 || report.stages.some((stage) => stage.media?.lost);
+  lines.push(...(report.notifyErrors ?? []).map((message) => paint("red", oneLine(message))));
   if (isTrial) return lines;
   if (outcome === "stopped") lines.push("To go on, run the same command again.");
   else if (hasFailures && outcome !== "running") lines.push(`To fetch what failed: ${retry}`);
@@ -167,6 +181,7 @@ export function summary(report: Report, retry: string): string {
   const sections = [
     pagesSection(report),
     itemsSection(report),
+    ...report.stages.flatMap(changesSection),
     ...report.stages.flatMap(mediaSection),
     fieldsSection(report),
     outputSection(report),

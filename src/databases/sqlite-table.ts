@@ -3,13 +3,13 @@ import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructur
 import { entryOf } from "../base/lazy.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import type { OutboxRow } from "../state/outbox.ts";
-import { type Columns, type FieldKind, type Item, toText, type Value } from "../values/value.ts";
+import { type Columns, type FieldKind, type Item, type Value } from "../values/value.ts";
+import { keyIndexOf, listOf, quote, textOf, upsertClause, valueIn, widen } from "./sql.ts";
 import { type Change, hasKey, itemOf, type Refusal, type TableSettings, type Writer } from "./table.ts";
 
 const [TOO_BIG, CONSTRAINT, MISMATCH] = [18, 19, 20];
 const TYPES: Partial<Record<FieldKind, string>> = { number: "REAL", integer: "INTEGER", boolean: "BOOLEAN", any: "" };
 
-const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 const declare = ([name, kind]: [string, FieldKind]): string => `${quote(name)} ${TYPES[kind] ?? "TEXT"}`;
 
 /** SQLite ignores the case of ASCII letters in names, and of no others. */
@@ -19,8 +19,7 @@ export const primaryCodeOf = (error: unknown): number => ((error as { errcode?: 
 function cellOf(value: Value | undefined): string | number | bigint | null {
   if (value === null || value === undefined) return null;
   if (typeof value === "boolean" || Number.isSafeInteger(value)) return BigInt(value as number);
-  // The driver would end the text at a NUL.
-  return typeof value === "number" ? value : toText(value).replaceAll("\0", "\ufffd");
+  return typeof value === "number" ? value : textOf(value);
 }
 
 /** It lasts for one transaction. */
@@ -49,7 +48,7 @@ export class SqliteTable {
   /** Whether its owner has given it rules by which it may refuse a row. */
   get hasRules(): boolean {
     return this.sql("SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND name != ?")
-      .all(this.name, `runcrawl_key_${this.name}`)
+      .all(this.name, keyIndexOf(this.name))
       .some(({ sql }: { sql: unknown }) =>
         /\b(NOT NULL|CHECK|UNIQUE|PRIMARY|REFERENCES|STRICT|TRIGGER)\b/i.test(String(sql)),
       );
@@ -72,9 +71,7 @@ export class SqliteTable {
   private add(row: OutboxRow): void {
     const { columns, run } = this;
     const item = itemOf(row);
-    const known = columns.size;
-    for (const name in item) if (!columns.has(name)) columns.set(name, "any");
-    if (!this.insert || columns.size > known) this.insert = this.shape();
+    if (widen(columns, item) || !this.insert) this.insert = this.shape();
     const isMarked = !hasKey(item, this.key);
     if (
       isMarked &&
@@ -102,7 +99,7 @@ export class SqliteTable {
   /** Makes the table fit the columns and the key. */
   private shape(): StatementSyncInstance {
     const { database, name, columns, key } = this;
-    const [table, index] = [quote(name), `runcrawl_key_${name}`];
+    const [table, index] = [quote(name), keyIndexOf(name)];
     const folded = Array.from(columns.keys(), fold);
     const twin = folded.find((one, at) => folded.indexOf(one) < at);
     if (twin !== undefined)
@@ -116,15 +113,10 @@ export class SqliteTable {
       if (!present.includes(fold(column[0]))) database.exec(`ALTER TABLE ${table} ADD COLUMN ${declare(column)}`);
     if (String(this.namesIn("pragma_index_info", index)) !== fold(String(key)))
       database.exec(`DROP INDEX IF EXISTS ${quote(index)}`);
-    if (key.length > 0)
-      database.exec(`CREATE UNIQUE INDEX IF NOT EXISTS ${quote(index)} ON ${table} (${key.map(quote).join(", ")})`);
+    if (key.length > 0) database.exec(`CREATE UNIQUE INDEX IF NOT EXISTS ${quote(index)} ON ${table} (${listOf(key)})`);
     const names = [...columns.keys()].map(quote);
-    const upsert =
-      key.length > 0
-        ? `ON CONFLICT (${key.map(quote).join(", ")}) DO UPDATE SET ${names.map((one) => `${one} = excluded.${one}`).join(", ")}`
-        : "";
     return database.prepare(
-      `INSERT INTO ${table} (${names.join(", ")}) VALUES (${names.map(() => "?").join(", ")}) ${upsert}`,
+      `INSERT INTO ${table} (${names.join(", ")}) VALUES (${names.map(() => "?").join(", ")}) ${upsertClause(key, columns.keys())}`,
     );
   }
 
@@ -149,7 +141,7 @@ export class SqliteTable {
   }
 
   private cellsOf(item: Item, names: Iterable<string>): ReturnType<typeof cellOf>[] {
-    return Array.from(names, (name) => (item[name] === "" && this.key.includes(name) ? null : cellOf(item[name])));
+    return Array.from(names, (name) => cellOf(valueIn(item, name, this.key)));
   }
 
   private sql(text: string): StatementSyncInstance {

@@ -8,12 +8,27 @@ import { nameRows } from "./row-names.ts";
 /** An item that lacks its page or a download is held back by this many runs, and given as it is by the next. */
 const MOST_WAITS = 2;
 
+/** Most are never asked for their key. */
+class LazyIdentity implements Identity {
+  readonly delivered = undefined;
+  private readonly keyOf: () => string;
+
+  constructor(keyOf: () => string) {
+    this.keyOf = keyOf;
+  }
+
+  get key(): string {
+    return this.keyOf();
+  }
+}
+
 export class Delivery {
   private readonly state: IncrementalState;
   private readonly reread: (entry: number) => Entry;
   private readonly open = new Set<Ack>();
   private readonly observer: AckObserver;
   private readonly unattributed: () => Identity;
+  private loose = { id: "" };
 
   /** `reread` gives an entry as it was logged, before any stage changed its items. */
   constructor(state: IncrementalState, reread: (entry: number) => Entry) {
@@ -63,6 +78,23 @@ export class Delivery {
     });
     ack.close();
     return successor;
+  }
+
+  /** Gives the ack that takes this one's place. `onHandled` is called unless it ends as held back. */
+  untilHandled(ack: Ack, keyOf: () => string, onHandled: () => void): Ack {
+    const successor = new Ack(this.observer, {
+      parents: [ack],
+      identity: this.state.hasParts ? this.identityOf(keyOf()) : new LazyIdentity(keyOf),
+      onDone: (fate) => fate !== "held" && onHandled(),
+    });
+    ack.close();
+    return successor;
+  }
+
+  /** For a row that no page waits for. */
+  openLoose(id: string): Ack {
+    if (this.loose.id !== id) this.loose = { id };
+    return new Ack(this.observer, { item: this.loose });
   }
 
   /** For what was made from several items, with no telling which. Its parts are known by their labels alone. */

@@ -9,6 +9,8 @@ export const MAX_SITEMAP_BYTES = 50 * 1024 ** 2;
 export interface Listing {
   pages: string[];
   sitemaps: string[];
+  /** For each page, when it last changed. */
+  lastmods?: (string | null)[];
 }
 
 /** Where each kind of file has its addresses. `image:loc` lies deeper, and does not count. */
@@ -21,7 +23,9 @@ const ADDRESSES = new Set([
 ]);
 
 function readXml(text: string): Listing {
-  const listing: Listing = { pages: [], sitemaps: [] };
+  const lastmods: (string | null)[] = [];
+  const listing: Listing = { pages: [], sitemaps: [], lastmods };
+  let lastmod = "";
   const path: string[] = [];
   let root: string | undefined;
   let address = "";
@@ -36,6 +40,7 @@ function readXml(text: string): Listing {
       },
       ontext(part) {
         if (inAddress()) address += part;
+        else if (path.length === 3 && path[2] === "lastmod") lastmod += part;
       },
       onclosetag(_, isImplied) {
         if (path.length === 1)
@@ -43,6 +48,10 @@ function readXml(text: string): Listing {
         if (inAddress() && address !== "") {
           (root === "sitemapindex" ? listing.sitemaps : listing.pages).push(address.trim());
           address = "";
+        }
+        if (path.length === 2) {
+          while (lastmods.length < listing.pages.length) lastmods.push(lastmod.trim() || null);
+          lastmod = "";
         }
         path.pop();
       },

@@ -10,7 +10,7 @@ import { type Fetched, Fetcher, type FetcherParts } from "./fetcher.ts";
 import { Frontier, fullKey, type Lease, type PageRequest } from "../state/frontier.ts";
 import { ChainStore } from "../state/chain-store.ts";
 import { Outlines } from "../state/outlines.ts";
-import { ChainJudge } from "./chain-judge.ts";
+import { ChainJudge, type Judged } from "./chain-judge.ts";
 import { Hosts } from "./hosts.ts";
 import { Intake } from "./intake.ts";
 import { ItemLog } from "../state/item-log.ts";
@@ -20,6 +20,10 @@ import type { Progress } from "../state/progress.ts";
 import { PageCommitter } from "./page-committer.ts";
 import type { Host, PageSource } from "../politeness/host.ts";
 import type { Politeness } from "../politeness/politeness.ts";
+import { KeptReplies } from "../state/kept-replies.ts";
+import { PageLinks } from "../state/page-links.ts";
+import { ReusablePages } from "../state/reusable-pages.ts";
+import { Reuse } from "./reuse.ts";
 import { Scope } from "./scope.ts";
 import { Session } from "./session.ts";
 import { pageRequestFor, sitemapRequestFor, type Start, urlsOf } from "./starts.ts";
@@ -34,6 +38,8 @@ export interface CrawlSpec {
   limits: Limits;
   /** Each run gives only what earlier ones did not. */
   isIncremental: boolean;
+  /** It has a `changes` stage. */
+  comparesRuns: boolean;
   /** Masks the crawl's secrets. */
   redact: (text: string) => string;
 }
@@ -70,6 +76,8 @@ export class Crawler {
   private readonly politeness: Politeness;
   private readonly fetcher: Fetcher;
   private readonly committer: PageCommitter;
+  private readonly reuse: Reuse | undefined;
+  private readonly keptReplies: KeptReplies;
   private session: Session | undefined;
   private phase: "preparing" | "crawling" | "over" = "preparing";
   private underWay = 0;
@@ -105,7 +113,13 @@ export class Crawler {
       frontier: this.frontier,
       intake: this.intake,
       log: this.log,
+      pageLinks: spec.comparesRuns ? new PageLinks(database, parts.run) : undefined,
     });
+    this.keptReplies = new KeptReplies(database);
+    // The cache does the same by itself.
+    this.reuse = parts.cache
+      ? undefined
+      : new Reuse(spec.site, spec.http, new ReusablePages(database, parts.run), progress);
     this.chainJudge = new ChainJudge({
       ...stores,
       site: spec.site,
@@ -117,6 +131,7 @@ export class Crawler {
     });
     parts.signal.addEventListener("abort", () => {
       this.phase = "over";
+      politeness.withdraw(source);
       this.log.end();
     });
   }
@@ -178,14 +193,27 @@ export class Crawler {
   }
 
   /** Fetches and reads one page, and records nothing. */
-  fetchPage(request: PageRequest, turn?: Host, needsFresh = false): Promise<Fetched> {
+  fetchPage(
+    request: PageRequest,
+    turn?: Host,
+    needsFresh = false,
+    unlessMatches?: FetchRequest["unlessMatches"],
+  ): Promise<Fetched> {
     const { to: type, depth, pageNumber = 1, carry, referer, isStart } = request;
     const job: Job =
       request.sitemap === undefined
         ? { kind: "page", type, depth, pageNumber, carry, now: this.parts.now }
         : { kind: "sitemap" };
     return (this.session ?? this.fetcher).fetch(
-      { request, job, referer, isStart, needsFresh, renders: Boolean(this.spec.site.pages[type]?.render) },
+      {
+        request,
+        job,
+        referer,
+        isStart,
+        needsFresh,
+        unlessMatches,
+        renders: Boolean(this.spec.site.pages[type]?.render),
+      },
       turn,
     );
   }
@@ -234,22 +262,42 @@ export class Crawler {
   private async visit(lease: Lease, host: Host): Promise<void> {
     host.openPages++;
     this.underWay++;
-    if (this.committer.spare(lease)) {
-      this.frontier.finish(lease);
-      // The turn is kept for a moment, or a long run of spared pages would hold up everything else.
-      await Promise.resolve();
-      this.politeness.release(host);
-    } else {
-      const fetched = await this.fetchPage(lease.request, host);
-      const judged = this.chainJudge.judges(lease.request) ? await this.chainJudge.judge(lease, fetched) : fetched;
-      if (this.phase === "over") return;
-      this.committer.record(lease, judged);
-      this.frontier.finish(lease);
+    try {
+      if (this.committer.spare(lease)) {
+        this.frontier.finish(lease);
+        await this.skipTurn(host);
+      } else {
+        const fetched = await this.fetchOrReuse(lease.request, host);
+        const judged: Judged = this.chainJudge.judges(lease.request)
+          ? await this.chainJudge.judge(lease, fetched)
+          : fetched;
+        if (this.phase === "over") return;
+        this.committer.record(lease, judged);
+        if (fetched.outcome.reply && judged.verdict?.kind !== "ended")
+          this.keptReplies.add(lease, fetched.outcome.reply);
+        this.frontier.finish(lease);
+      }
+    } finally {
+      host.openPages--;
+      this.underWay--;
+      this.politeness.wake(host);
     }
-    host.openPages--;
-    this.underWay--;
-    this.politeness.wake(host);
     this.advance();
+  }
+
+  private fetchOrReuse(request: PageRequest, turn: Host): Promise<Fetched> {
+    if (!this.reuse?.covers(request)) return this.fetchPage(request, turn);
+    return this.reuse.fetch(
+      request,
+      (unlessMatches) => this.fetchPage(request, turn, false, unlessMatches),
+      () => this.skipTurn(turn),
+    );
+  }
+
+  /** The turn is kept for a moment, or a long run of pages that need no request would hold up everything else. */
+  private async skipTurn(host: Host): Promise<void> {
+    await Promise.resolve();
+    this.politeness.release(host);
   }
 
   private advance(): void {

@@ -11,12 +11,12 @@ import type { Placeholders } from "./placeholders.ts";
 
 export function factsOf(
   crawl: string,
-  { to, depth, pageNumber = 1 }: PageRequest,
+  { to, key, depth, pageNumber = 1 }: PageRequest,
   url: string,
   status = 0,
   fetchedAt = new Date().toISOString(),
 ): PageFacts {
-  return { url, page: to, pageNumber, depth, status, fetchedAt, crawl };
+  return { url, page: to, pageNumber, depth, status, fetchedAt, crawl, source: key };
 }
 
 export class FailureRecorder {

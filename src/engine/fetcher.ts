@@ -38,6 +38,8 @@ export const OUTSIDE = "outside the crawl's domains";
 export class Fetcher {
   private readonly parts: FetcherParts;
   private readonly taskBuilder: TaskBuilder;
+  /** What has stopped this crawl's own requests for robots.txt. */
+  private readonly robotsErrors = new Set<unknown>();
   private lastServed = -Infinity;
 
   constructor(parts: FetcherParts) {
@@ -97,9 +99,13 @@ export class Fetcher {
         settings.robots && wanted.job.kind !== "robots" && wanted.job.kind !== "login"
           ? this.robotsOf(host, url)
           : undefined;
-      if (rules instanceof Promise) {
+      while (rules instanceof Promise) {
         letGo();
-        rules = await rules;
+        // The crawl that asked for it may have ended, and this one not.
+        rules = await rules.catch((error: unknown) => {
+          if (signal.aborted || this.robotsErrors.has(error)) throw error;
+          return this.robotsOf(host, url);
+        });
       }
       if (rules?.unreachable) return rules.unreachable;
       if (rules?.allows(url.href) === false) return { kind: "skipped", reason: "disallowed by robots.txt" };
@@ -135,6 +141,7 @@ export class Fetcher {
   private async send(task: Task, host: Host, tries: number): Promise<Outcome> {
     const { transport, cookies, progress, signal, tell } = this.parts;
     const sentAt = performance.now();
+    signal.throwIfAborted();
     const outcome = await transport.run(task);
     signal.throwIfAborted();
     if (outcome.kind === "halt") throw new MachineProblem(outcome.cause, outcome.fix);
@@ -198,7 +205,10 @@ export class Fetcher {
       host.down = { until: performance.now() + DOWN_MS, cause: outcome.cause };
       tell("detail", `${host.name} is down: ${outcome.cause}`);
     };
-    await (host.probe ??= probe().finally(() => (host.probe = undefined)));
+    const isOwn = host.probe === undefined;
+    await (host.probe ??= probe().finally(() => (host.probe = undefined))).catch((error: unknown) => {
+      if (isOwn) throw error;
+    });
     return outcome;
   }
 
@@ -220,6 +230,13 @@ export class Fetcher {
         host.holds--;
         politeness.wake(host);
         return rules;
+      },
+      (error: unknown) => {
+        this.robotsErrors.add(error);
+        host.robots.delete(protocol + token);
+        host.holds--;
+        politeness.wake(host);
+        throw error;
       },
     );
     host.robots.set(protocol + token, loading);

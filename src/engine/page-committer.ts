@@ -6,9 +6,10 @@ import { readsNew } from "../extract/until.ts";
 import type { ChainPage } from "../state/chain-pages.ts";
 import type { ChainStore } from "../state/chain-store.ts";
 import type { Database } from "../state/database.ts";
-import type { Frontier, Lease, Trail } from "../state/frontier.ts";
+import type { Frontier, Lease, PageRequest, Trail } from "../state/frontier.ts";
 import type { IncrementalState, Visit } from "../state/incremental-state.ts";
 import type { ItemLog } from "../state/item-log.ts";
+import type { PageLinks } from "../state/page-links.ts";
 import type { Outlines } from "../state/outlines.ts";
 import { figuresOf, note, type Progress, typeOf } from "../state/progress.ts";
 import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
@@ -37,6 +38,8 @@ export interface PageCommitterParts {
   outlines: Outlines;
   incremental: IncrementalState;
   progress: Progress;
+  /** Only for a crawl with `changes`. */
+  pageLinks: PageLinks | undefined;
   maxLead: number;
   tell: (level: "notice", message: string) => void;
 }
@@ -71,6 +74,7 @@ export class PageCommitter {
     const { to, variant, url } = lease.request;
     const visit = site.pages[to]?.once ? incremental.earlierVisit(key, variant) : undefined;
     if (!visit) return false;
+    this.parts.pageLinks?.noteUnread(lease.request.key);
     progress.spared++;
     progress.sparedItems += visit.items ?? Number(site.pages[to]?.fields !== undefined);
     figuresOf(progress, to).spared++;
@@ -93,10 +97,13 @@ export class PageCommitter {
         failure(`${formatCount(MOST_IDLE_PAGES)} pages in a row gave nothing new`, "lasting", fix),
       );
     }
-    if (outcome.kind === "sitemap") return this.sitemap(asked.sitemap ?? 0, outcome, request.url);
+    if (outcome.kind === "sitemap") return this.sitemap(asked, outcome, request.url);
     if (outcome.kind === "failure") return this.failures.fail(lease, outcome);
-    if (outcome.kind === "skipped")
-      return this.failures.skip(lease, outcome, request.url) ? undefined : this.endChain(lease);
+    if (outcome.kind === "skipped") {
+      if (this.failures.skip(lease, outcome, request.url)) return;
+      this.parts.pageLinks?.noteUnread(asked.key);
+      return this.endChain(lease);
+    }
     if (outcome.kind !== "page") throw new Error(`A page's task gave "${outcome.kind}".`);
     this.count(asked.to, outcome);
     const leadsOn = verdict !== undefined && "leadsOn" in verdict && verdict.leadsOn;
@@ -185,6 +192,7 @@ export class PageCommitter {
     if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });
     const facts = factsOf(site.name, lease.request, url, result.status ?? 200, result.fetchedAt);
     const isIncomplete = result.notes.some(({ kind }) => kind === "item") || undefined;
+    if (isIncomplete) this.parts.pageLinks?.noteUnread(lease.request.key);
     const links = this.endless.linksToFollow(lease.request, result, progress);
     const visit = { links, next, items: this.merges(to) && chain !== lease.id ? 0 : count };
     // A page that gave nothing may have been an error, and costs little to read again.
@@ -221,6 +229,9 @@ export class PageCommitter {
   private follow({ request }: Lease, { links }: Visit, referer: string): void {
     for (const link of links) {
       const added = this.parts.intake.offer(link, request.depth + 1, referer);
+      // Pages of one type that link to each other would make a record of every link on the site.
+      if (added === "queued" || (added === "seen" && link.to !== request.to))
+        this.parts.pageLinks?.add(link.key, request.key);
       if (added === "refused" && link.optional)
         this.placeholders.forRow(link, factsOf(this.parts.site.name, request, referer));
     }
@@ -255,18 +266,24 @@ export class PageCommitter {
     // A merged item needs each of its pages, though the run has had that page by another way.
     if (link && this.merges(to)) chains.add(chain, [`>${key}`]);
     const isOwn = link !== undefined && this.merges(to) && chains.countNew(chain, [`>${link.key}`]) > 0;
+    if (link) this.parts.pageLinks?.add(link.key, key);
     if (!link || intake.offer(link, depth, referer, isOwn) !== "queued") this.endChain(lease);
   }
 
-  private sitemap(index: number, listing: Listing, from: string): void {
-    const { starts, intake, progress } = this.parts;
+  private sitemap({ sitemap: index = 0, key }: PageRequest, listing: Listing, from: string): void {
+    const { starts, intake, progress, pageLinks, site } = this.parts;
     const start = starts[index];
     const notes: Parameters<typeof usableUrl>[2] = [];
     const usable = (written: string): string[] => [usableUrl(URL.parse(written, from), written, notes) ?? []].flat();
     progress.read++;
     if (!start) return;
-    for (const url of listing.sitemaps.flatMap(usable)) intake.offer(sitemapRequestFor(index, url), 0);
-    for (const url of listing.pages.flatMap(usable)) if (start.admits(url)) intake.offer(pageRequestFor(start, url), 0);
+    const offer = (request: PageRequest): unknown =>
+      intake.offer(request, 0) !== "refused" && pageLinks?.add(request.key, key);
+    const lastmods = site.pages[start.to]?.reuse ? listing.lastmods : undefined;
+    for (const url of listing.sitemaps.flatMap(usable)) offer(sitemapRequestFor(index, url));
+    for (const [at, written] of listing.pages.entries())
+      for (const url of usable(written).filter(start.admits))
+        offer({ ...pageRequestFor(start, url), lastmod: lastmods?.[at] ?? undefined });
     for (const found of notes) note(progress, found);
   }
 

@@ -18,6 +18,8 @@ export interface FetchRequest {
   maxSize?: number | undefined;
   /** A stored reply will not do. */
   needsFresh?: boolean;
+  /** Headers that let this URL answer 304. */
+  unlessMatches?: { url: string; headers: Record<string, string> } | undefined;
 }
 
 export interface TaskBuilderParts {
@@ -55,6 +57,7 @@ export class TaskBuilder {
     Object.assign(headers, settings.headers, own);
     if (wanted.job.kind === "file") headers["accept-encoding"] = "identity";
     for (const name in headers) headers[name] = headerText(headers[name] ?? "");
+    if (wanted.unlessMatches?.url === request.url) Object.assign(headers, wanted.unlessMatches.headers);
     const given =
       headers.cookie === undefined ? settings.cookies : [...settings.cookies, ...cookiePairs(headers.cookie)];
     // The jar's cookies are bytes as they came, and go back as they are.

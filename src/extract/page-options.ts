@@ -130,6 +130,10 @@ export const pageSchema = o.keys(
     once: o.flag({
       description: "A URL that an earlier finished run took is not fetched again. Its stored links are still followed.",
     }),
+    reuse: o.flag({
+      description:
+        "A page that has not changed, by `ETag`, `Last-Modified` or a sitemap's `lastmod`, gives what it gave last time.",
+    }),
     blocked: selectors(
       "A selector for the site's block or error page. A page that it matches is retried, and then has failed.",
     ),

@@ -62,7 +62,7 @@ export async function listStored(folder: string): Promise<Stored[]> {
   return all.filter((stored) => stored !== undefined);
 }
 
-function validatorsOf(stored: Head): Record<string, string> {
+export function validatorsOf(stored: Head): Record<string, string> {
   const [etag, modified] = [headerOf(stored, "etag"), headerOf(stored, "last-modified")];
   return { ...(etag && { "if-none-match": etag }), ...(modified && { "if-modified-since": modified }) };
 }

@@ -11,6 +11,7 @@ import { type Path, Place } from "../schema/place.ts";
 import { withDeclaredOrder } from "../values/declared-order.ts";
 import { isTable } from "../values/value.ts";
 import { planDomains, planHttp, planStarts } from "./plan-crawl.ts";
+import { planWebhooks } from "./plan-notify.ts";
 import { planPipeline, traitsOf } from "./plan-pipeline.ts";
 import type { Plan } from "./plan.ts";
 import { type CrawlFile, crawlSchema, expectSchema } from "./schema.ts";
@@ -84,13 +85,25 @@ export function compilePlan(
     queue !== undefined ||
     Object.values(pages).some((page) => page.once) ||
     stages.some((entry) => traitsOf(entry).isIncremental);
+  const comparesRuns = stages.some((entry) => traitsOf(entry).comparesRuns);
+  for (const [type, page] of Object.entries(pages))
+    if (page.reuse && (page.render || page.once))
+      root
+        .at("pages", type, "reuse")
+        .reportKey(
+          page.once
+            ? "reuse has no meaning beside once, which never reads a page again."
+            : "reuse cannot tell whether a rendered page has changed.",
+        );
   const mayHaveCarried = (!isWhole || hasBadLink) && JSON.stringify(stack.data).includes('"carry"');
   const knowsFields =
     data.pages !== undefined &&
     !mayHaveCarried &&
     !cut.some(
       (path) =>
-        path[0] === "pages" && path.length <= 3 && !/^(follow|paginate|once|as|render|blocked)$/.test(String(path[2])),
+        path[0] === "pages" &&
+        path.length <= 3 &&
+        !/^(follow|paginate|once|reuse|as|render|blocked)$/.test(String(path[2])),
     );
   const { pipeline, names, prints } = planPipeline(stages, root.at("pipeline"), {
     site,
@@ -111,6 +124,8 @@ export function compilePlan(
     prints,
     hasImages: pipeline.some((stage) => stage.traits.decodesImages),
     isIncremental,
+    comparesRuns,
+    webhooks: planWebhooks(data.notify, root.at("notify")),
     order,
     limits,
     site: site.spec,
@@ -118,11 +133,15 @@ export function compilePlan(
     domains: planDomains(data.domains, root.at("domains")),
     expect: withDefaults(
       expectSchema,
-      { items: isIncremental ? 0 : 1, ...(queue && { failed: "100%", ofLastRun: "0%" }), ...data.expect },
+      {
+        items: isIncremental || comparesRuns ? 0 : 1,
+        ...(queue && { failed: "100%", ofLastRun: "0%" }),
+        ...data.expect,
+      },
       "failed",
       "ofLastRun",
     ),
-    mustFindItems: isIncremental && !queue && data.expect?.items === undefined,
+    mustFindItems: (isIncremental || comparesRuns) && !queue && data.expect?.items === undefined,
     stopsAtKnownRows: Object.values(pages).some((page) => readsNew(paginateOf(page)?.until)),
     resume: data.resume,
     fingerprint: digest(JSON.stringify([data.start, pages])),

@@ -3,6 +3,7 @@ import type { FieldOptions } from "../extract/field-options.ts";
 import { columnsOf, fieldOptionsOf } from "../extract/fields.ts";
 import { followsOf } from "../extract/page-graph.ts";
 import type { Site } from "../extract/site.ts";
+import { timeFieldsOf } from "../extract/time-fields.ts";
 import { type StageName, STAGES } from "../stages/index.ts";
 import type { Destination, Planning, StageDefinition, Traits } from "../stages/stage.ts";
 import { compileExpression } from "../values/expression.ts";
@@ -56,6 +57,11 @@ export function planPipeline(
   );
   const targets = new Set<string>();
   const rewritten = new Set<string>();
+  const downloadFields = new Set<string>();
+  const definitions = Object.values(site.spec.pages)
+    .flatMap((page) => [page.fields, ...followsOf(page).map((entry) => entry.carry)])
+    .flatMap((fields): [string, unknown][] => Object.entries(fields ?? {}));
+  const signatureOf = (entry: StageEntry): string => JSON.stringify([entry.from, entry.when]);
   let { knowsFields } = setting;
   const unionOf = (some: Columns[]): Columns => some.reduce(mergeColumns, new Map());
 
@@ -66,6 +72,7 @@ export function planPipeline(
     }
     const place = root.at(index);
     const name = nameOf(entry);
+    const earlier = entries.slice(0, index).filter((other) => other !== null);
     let destination: Destination | undefined;
     for (const [type, at] of place.at("from").members(entry.from)) {
       if (!shapes.has(type) && setting.knowsFields)
@@ -83,10 +90,13 @@ export function planPipeline(
       place: place.at(name),
       columns,
       names,
-      isIncremental,
+      isIncremental: isIncremental || earlier.some((other) => traitsOf(other).comparesRuns),
       locale: site.spec,
       crawl: site.spec.name,
-      signature: JSON.stringify([entry.from, entry.when]),
+      signature: signatureOf(entry),
+      ordinal: earlier.filter((other) => nameOf(other) === name && signatureOf(other) === signatureOf(entry)).length,
+      timeFields: () => timeFieldsOf([...definitions, ...earlier.flatMap((other) => Object.entries(other.set ?? {}))]),
+      downloadFields,
       // With `when`, some items keep the value that they had.
       adds(field, kind) {
         rewritten.add(field);
@@ -99,7 +109,7 @@ export function planPipeline(
       addsUnknown: () => (knowsFields = false),
       membersOf: (field) => membersOf(site, field),
       textSelectorsOf: (field) =>
-        rewritten.has(field) || entries.slice(0, index).some((other) => traitsOf(other).runsUserCode)
+        rewritten.has(field) || earlier.some((other) => traitsOf(other).runsUserCode)
           ? []
           : definitionsOf(site, field).flatMap(({ select, ...others }) =>
               Object.keys(others).every((key) => key === "all") ? toList(select) : [],

@@ -1,6 +1,7 @@
 import type { CrawlSpec } from "../engine/crawler.ts";
 import type { Destination, OpenStage, Traits } from "../stages/stage.ts";
 import type { Evaluate } from "../values/expression.ts";
+import type { Webhook } from "./plan-notify.ts";
 import type { Expectations } from "./schema.ts";
 import type { Use } from "./variables.ts";
 
@@ -37,6 +38,7 @@ export interface Plan extends CrawlSpec {
   subject: string;
   /** Changes with `start` and `pages`: a run cannot simply be resumed across that. */
   fingerprint: string;
+  webhooks: Webhook[];
   secrets: string[];
   variables: Use[];
 }

@@ -4,6 +4,7 @@ import { fieldSchema, localeOptions } from "../extract/field-options.ts";
 import { loginSchema, pageSchema } from "../extract/page-options.ts";
 import { type StageName, STAGES } from "../stages/index.ts";
 import * as o from "../schema/options.ts";
+import { notifySchema } from "./plan-notify.ts";
 
 type StageSchemas = { [Name in StageName]: (typeof STAGES)[Name]["schema"] };
 
@@ -70,6 +71,7 @@ export const crawlSchema = o.keys(
     order: orderSchema,
     limits: limitsSchema,
     expect: expectSchema,
+    notify: notifySchema,
     resume: o.duration({
       pattern: "^(0|forever|\\d+(\\.\\d+)? ?(ms|s|m|h|d))$",
       expected: "a duration such as 2d, or forever",

@@ -18,14 +18,19 @@ function isCredential(path: Path): boolean {
   );
 }
 
+const isWebhookUrl = (path: Path): boolean => path[0] === "notify" && !path.includes("json") && !path.includes("on");
+
 export function isSecretUse({ path, name }: Use): boolean {
-  return SECRET_NAME.test(name) || isCredential(path) || (path[0] === "login" && path[1] === "form");
+  return (
+    isWebhookUrl(path) || SECRET_NAME.test(name) || isCredential(path) || (path[0] === "login" && path[1] === "form")
+  );
 }
 
 function secretsIn(value: Value, path: Path): string[] {
   if (typeof value === "object" && value !== null)
     return Object.entries(value).flatMap(([key, member]) => secretsIn(member, [...path, key]));
   const text = toText(value);
+  if (isWebhookUrl(path)) return [text];
   const isSent =
     path.some((step) => step === "form" || step === "headers" || step === "cookies" || step === "options") ||
     path.at(-2) === "json";

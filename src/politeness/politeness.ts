@@ -32,6 +32,12 @@ export class Politeness {
     this.wake(host);
   }
 
+  /** The crawl has ended. */
+  withdraw(source: PageSource): void {
+    this.ready.delete(source);
+    for (const host of this.hosts.values()) host.sources.delete(source);
+  }
+
   acquire(host: Host): Promise<void> {
     return new Promise((resolve) => {
       host.waiting.push(resolve);

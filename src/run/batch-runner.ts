@@ -57,6 +57,11 @@ export class BatchRunner {
     return this.current?.report;
   }
 
+  /** The state's folder. */
+  get state(): string {
+    return this.runSettings().state;
+  }
+
   items(): AsyncGenerator<Item> {
     const entry = this.plan.starts.find((start) => start.redis !== undefined);
     if (entry) return this.fromQueue(entry);

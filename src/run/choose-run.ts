@@ -25,8 +25,8 @@ export interface OpenedRun {
   /** It has lain too long to stand for today, so a new run must follow it. */
   isStale?: boolean;
   notice?: string | undefined;
-  /** The run before, if nothing of it may be taken as done. */
-  unfinishedRun?: string | undefined;
+  /** For a new run: the one before. */
+  last?: RunRecord;
 }
 
 const USUAL_PATIENCE = "12h";
@@ -84,7 +84,7 @@ function newRun(database: Database, plan: Plan, last: RunRecord, startFiles: str
     progress: database.record("progress", newProgress(), true),
     isNew: true,
     wasCutOff: false,
-    unfinishedRun: last.leftNothing ? undefined : last.id,
+    last,
   };
 }
 

@@ -72,7 +72,12 @@ function tooManyFailed({ expect }: Plan, shares: Share[]): Reason[] {
 export function unmetExpectations(plan: Plan, progress: Progress, pipeline: Pipeline, limit = Infinity): Reason[] {
   const { expect } = plan;
   const { failures, starts, skippedStarts } = progress;
-  const { kept, exported } = pipeline.counts;
+  // What has changed is no sample of the whole, so a crawl with `changes` is judged by all that was compared.
+  const changes = pipeline.figures.find((stage) => stage.changes)?.changes;
+  const kept = changes
+    ? Math.max(pipeline.counts.kept - changes.gone, changes.new + changes.changed + changes.same)
+    : pipeline.counts.kept;
+  const { exported, found } = pipeline.counts;
   if (starts > 0 && failures.starts + skippedStarts >= starts) {
     const { cause, example, fix } = commonest(failures.pages) ?? commonest(progress.skipped) ?? {};
     return [{ message: `${starts === 1 ? "The start URL" : "Every start URL"} failed: ${cause} (${example}).`, fix }];
@@ -95,7 +100,11 @@ export function unmetExpectations(plan: Plan, progress: Progress, pipeline: Pipe
       fix: "runcrawl try FILE shows what the selectors see. If the site may have none, set expect.items to 0.",
     });
   for (const [field, share] of kept > 0 ? Object.entries(expect.filled ?? {}) : []) {
-    const { filled, of } = exported.get(field) ?? { filled: 0, of: kept };
+    const whole = changes ? [...found.values()].flatMap((fills) => fills.get(field) ?? []) : [];
+    const { filled, of } =
+      whole.length > 0
+        ? whole.reduce((a, b) => ({ filled: a.filled + b.filled, of: a.of + b.of }))
+        : (exported.get(field) ?? { filled: 0, of: pipeline.counts.kept });
     if (filled < amountOf(share) * of - 1e-9)
       reasons.push({
         message: `expect.filled: ${field} has a value in ${formatShare(filled, of)} of the items, and must have one in ${share}.`,

@@ -55,7 +55,7 @@ export function gatherFigures(
       notes: notes.page,
       linksNotFollowed: notes.link,
     },
-    requests: { retries, redirects, cached, bytes },
+    requests: { retries, redirects, cached, reused: progress.reused, bytes },
     items: {
       found,
       failed: notes.item,

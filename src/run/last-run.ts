@@ -12,19 +12,23 @@ const [FEWEST_ITEMS, FEWEST_FOR_FIELDS] = [10, 5];
 const USUALLY_FILLED = 0.9;
 const ACCEPT = "If the site really has changed, publish this run with runcrawl replay FILE --accept.";
 
-function fillsOf({ found, exported }: ItemCounts): [name: string, filled: number, of: number][] {
+function fillsOf(
+  { comparesRuns }: Plan,
+  { found, exported }: ItemCounts,
+): [name: string, filled: number, of: number][] {
   // What a page gave is told by its type, and what a stage made by its name alone.
   const ownNames = new Set([...found.values()].flatMap((fills) => [...fills.keys()]));
   return [
     ...[...found].flatMap(([type, fills]) => [...fills].map(([name, fill]) => [`${type}.${name}`, fill] as const)),
-    ...[...exported].filter(([name]) => !ownNames.has(name) && !isHelper(name)),
+    // What has changed is no sample of the whole.
+    ...[...(comparesRuns ? [] : exported)].filter(([name]) => !ownNames.has(name) && !isHelper(name)),
   ].map(([name, { filled, of }]) => [name, filled, of]);
 }
 
 export function measureOf(plan: Plan, progress: Progress, counts: ItemCounts, last: Measure | undefined): Measure {
   // A night with little that is new keeps the shares of the nights before.
   const filled = { ...(plan.isIncremental && last?.filled) };
-  for (const [name, count, of] of fillsOf(counts)) if (of >= FEWEST_ITEMS) filled[name] = count / of;
+  for (const [name, count, of] of fillsOf(plan, counts)) if (of >= FEWEST_ITEMS) filled[name] = count / of;
   return {
     limits: JSON.stringify(plan.limits),
     found: Math.min(progress.items, plan.limits.items ?? Infinity) + progress.sparedItems - counts.rejected,
@@ -56,7 +60,7 @@ export function shortfalls(
       },
     ];
   if (last.found < FEWEST_ITEMS || limits !== last.limits) return [];
-  const messages = fillsOf(counts).flatMap(([name, filled, of]) =>
+  const messages = fillsOf(plan, counts).flatMap(([name, filled, of]) =>
     of >= FEWEST_FOR_FIELDS && (last.filled[name] ?? 0) >= USUALLY_FILLED && filled < share * of
       ? `expect.ofLastRun: ${name} has a value in ${formatShare(filled, of)} of the items, and had one in ${formatShare(last.filled[name] ?? 0, 1)} in the last good run.`
       : [],

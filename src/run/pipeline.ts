@@ -45,6 +45,7 @@ export class Pipeline {
   private readonly stages: Stage[] = [];
   private readonly context: RunContext;
   private readonly planned: PlannedStage[];
+  private readonly rejectionListeners: [stage: number, listener: (row: Row) => void][] = [];
   private limit = Infinity;
   private isCut = false;
 
@@ -61,12 +62,12 @@ export class Pipeline {
     for (const [index, stage] of planned.entries()) {
       const context = this.contextFor(stage, index);
       if (this.context.run.isIncremental && (stage.destination || stage.traits.runsUserCode))
-        stages.push((rows) => this.withoutWaiting(rows));
+        stages.push((rows) => this.withoutWaiting(rows, index));
       if (limit !== undefined && stage === firstExport)
         stages.push(this.limitTo(limit, `@${stage.destination?.name}`, (row) => context.applies(row), onLimit));
       stages.push(await stage.open(context));
     }
-    if (this.context.run.isIncremental) stages.push((rows) => this.withoutWaiting(rows));
+    if (this.context.run.isIncremental) stages.push((rows) => this.withoutWaiting(rows, planned.length));
     if (limit !== undefined && !firstExport) stages.push(this.limitTo(limit, END, () => true, onLimit));
   }
 
@@ -125,11 +126,11 @@ export class Pipeline {
     return false;
   }
 
-  private async *withoutWaiting(rows: AsyncIterable<Row>): AsyncIterable<Row> {
+  private async *withoutWaiting(rows: AsyncIterable<Row>, nextStage: number): AsyncIterable<Row> {
     for await (const row of rows) {
       if (row.isIncomplete && this.context.delivery.wait(row.ack)) {
         tally(this.counts.held, row.isPlaceholder ? "its page failed" : "a download failed", row.facts.url);
-        this.leave(row, "held");
+        this.holdBack(row, nextStage);
       } else yield row;
     }
   }
@@ -157,8 +158,10 @@ export class Pipeline {
     this.figures.push(figures);
     const remove = (row: Row, reason: string, fate: Fate): undefined => {
       tally(figures.dropped, reason, row.facts.url);
-      this.leave(row, fate);
+      if (fate === "held") this.holdBack(row, index);
+      else this.leave(row, fate);
     };
+    const isFrom = (row: Row): boolean => from?.has(row.facts.page) !== false;
     const countFailure = (url: string, cause: string): void => {
       figures.errors++;
       tally(figures.dropped, cause, url);
@@ -171,6 +174,8 @@ export class Pipeline {
       index,
       figures,
       countFailure,
+      isFrom,
+      onRejected: (listener) => this.rejectionListeners.push([index, (row) => isFrom(row) && listener(row)]),
       isFollowedByExport: this.planned
         .slice(index + 1)
         .some((later) => later.destination && !later.isImplied && overlaps(later)),
@@ -181,7 +186,7 @@ export class Pipeline {
         return remove(row, reason, "held");
       },
       applies(row) {
-        if (from?.has(row.facts.page) === false) return false;
+        if (!isFrom(row)) return false;
         if (row.isOverdue && !row.ack.isTracked && (destination || traits.runsUserCode)) return false;
         const value = when ? when(row.item, row.facts) : true;
         return value instanceof Promise ? value.then(holds) : holds(value);
@@ -204,9 +209,14 @@ export class Pipeline {
       dropFailed: (row, error) => {
         if (!(error instanceof PlacedProblem)) throw error;
         countFailure(row.facts.url, error.message);
-        return void this.leave(row, "held");
+        return void this.holdBack(row, index);
       },
     };
+  }
+
+  private holdBack(row: Row, stage: number): void {
+    for (const [index, listener] of this.rejectionListeners) if (stage <= index) listener(row);
+    this.leave(row, "held");
   }
 
   /** A row leaves the pipeline, at its end or before. */

@@ -10,14 +10,18 @@ import { ownPoliteness } from "./politeness.ts";
 import { inTemporaryFolder } from "./temporary.ts";
 import { openTransport } from "./transport.ts";
 
-/** Replies are cached in `cacheFolder` while it lasts, so reading one page in several ways costs the site one request. */
-export function withProbe<T>(plan: Plan, work: (crawler: Crawler, cacheFolder: string) => Promise<T>): Promise<T> {
+/** Replies are cached in `cacheFolder` while it lasts, so reading one page in several ways costs the site one request. With `offlineAt`, a time, nothing is fetched. */
+export function withProbe<T>(
+  plan: Plan,
+  work: (crawler: Crawler, cacheFolder: string) => Promise<T>,
+  offlineAt?: string,
+): Promise<T> {
   return inTemporaryFolder(async (folder) => {
     const controller = new AbortController();
     const tell = (): void => undefined;
     const transport = await openTransport(plan, "", { tell, threads: 1 });
     const database = new Database(folder);
-    const cache = { folder: join(folder, "cache"), mode: "use" } as const;
+    const cache = { folder: join(folder, "cache"), mode: offlineAt ? "offline" : "use" } as const;
     try {
       const parts = {
         database,
@@ -30,6 +34,7 @@ export function withProbe<T>(plan: Plan, work: (crawler: Crawler, cacheFolder: s
         signal: controller.signal,
         politeness: ownPoliteness(plan, controller.signal),
         maxLead: 0,
+        now: offlineAt,
         fail: tell,
       };
       const crawler = new Crawler(plan, parts);

@@ -5,6 +5,7 @@ import type { StageFigures } from "../stages/figures.ts";
 import { Problem } from "../base/problem.ts";
 import type { Tally } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
+import { saveHistory } from "./history.ts";
 
 export const REPORT_FORMAT = 1;
 
@@ -46,7 +47,7 @@ export interface Report {
     notes: Tally;
     linksNotFollowed: Tally;
   };
-  requests: { retries: number; redirects: number; cached: number; bytes: number };
+  requests: { retries: number; redirects: number; cached: number; reused?: number; bytes: number };
   /**
    * `cut`: found, but past a limit or not yet through the pipeline. `refused`: by a database, while publishing.
    * `held`: left for a later run. `spared`: given by an earlier one.
@@ -63,6 +64,8 @@ export interface Report {
   /** Milliseconds, pages and items so far. */
   timeline: [number, number, number][];
   samples: Item[];
+  /** Why a webhook was not told. */
+  notifyErrors?: string[];
 }
 
 export function redactReport(report: Report, redact: (text: string) => string): Report {
@@ -86,6 +89,7 @@ export function saveStatus(folder: string, report: Report): void {
   try {
     writeFileSync(`${file}.draft`, JSON.stringify({ pid: process.pid, savedAt: Date.now(), report }));
     renameSync(`${file}.draft`, file);
+    saveHistory(folder, report);
   } catch {
     // It is only a view. A full disk is reported by the write that matters.
   }

@@ -20,6 +20,9 @@ import type { Item } from "../values/value.ts";
 import { unlessAborted } from "../base/waiting.ts";
 import type { Transport } from "../tasks/task.ts";
 import { ownPoliteness } from "./politeness.ts";
+import type { SharedResources } from "./shared-resources.ts";
+import { hiddenPages } from "../state/page-links.ts";
+import { paginateOf } from "../extract/page-graph.ts";
 import { Pipeline } from "./pipeline.ts";
 import { type Choice, factsOf, type OpenedRun } from "./choose-run.ts";
 
@@ -31,6 +34,7 @@ export interface AttemptSettings extends Choice {
   limit?: number | undefined;
   cache?: CacheSettings | undefined;
   stdout: Writable;
+  shared?: SharedResources | undefined;
   now?: string | undefined;
   tell: (level: "notice" | "detail", message: string) => void;
 }
@@ -94,6 +98,10 @@ export class RunAttempt {
           });
         return (await (this.crawler as Crawler).fetchMedia(wanted)).outcome;
       },
+      missedPages: () =>
+        this.crawler?.limit || plan.stopsAtKnownRows || plan.starts.some((start) => start.redis !== undefined)
+          ? () => true
+          : hiddenPages(database, (type) => paginateOf(plan.site.pages[type] ?? {})?.merge === true),
       log: (message) => settings.tell("notice", message),
       onEnd: (listener) => this.endListeners.push(listener),
       defer: (cleanUp) => this.cleanUps.push(cleanUp),
@@ -152,14 +160,14 @@ export class RunAttempt {
 
   private async begin(): Promise<Crawler> {
     const { plan, database, settings, transport, incremental, signal } = this;
-    const { record, progress, isNew } = this.opened;
+    const { record, progress, isNew, last } = this.opened;
     const mode = this.facts.isPublished ? "replay" : (settings.mode ?? "run");
     const hasMedia = this.pipeline.figures.some((stage) => stage.media);
     const maxLead = Math.min(hasMedia ? LEAD_WITH_MEDIA : LEAD, this.itemLimit ?? Infinity);
-    if (isNew) {
-      clearLastRun(database);
+    if (isNew && last) {
+      clearLastRun(database, last);
       incremental.prune();
-      if (this.opened.unfinishedRun) forgetKnownRows(database, this.opened.unfinishedRun);
+      if (last.id && !last.leftNothing) forgetKnownRows(database, last.id);
     }
     const crawler = (this.crawler = new Crawler(plan, {
       ...settings,
@@ -171,7 +179,7 @@ export class RunAttempt {
       transport,
       signal,
       maxLead,
-      politeness: ownPoliteness(plan, signal),
+      politeness: settings.shared?.politeness ?? ownPoliteness(plan, signal),
       fail: (error) => this.fail(error),
     }));
     await crawler.prepare();

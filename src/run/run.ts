@@ -9,7 +9,7 @@ import { targetOf } from "../state/ledger.ts";
 import { lastRecord, markEnded, type RunRecord, saveMeasure, stateRecord } from "../state/run-state.ts";
 import { lock } from "../stores/lock.ts";
 import { ItemRejected } from "../stages/stage.ts";
-import { cannot, messageOf, Problem } from "../base/problem.ts";
+import { cannot, messageOf, Problem, UsageProblem } from "../base/problem.ts";
 import { type Tally, totalOf } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
 import type { Transport } from "../tasks/task.ts";
@@ -18,9 +18,10 @@ import { extendTimeline, gatherFigures } from "./figures.ts";
 import { RunAttempt, type AttemptSettings } from "./run-attempt.ts";
 import { FAILURES_LISTED } from "./item-counts.ts";
 import { measureOf, shortfalls } from "./last-run.ts";
+import { queueNotifications, sendNotifications } from "./notifications.ts";
 import { Publication } from "./publish.ts";
 import { chooseRun, factsOf, type OpenedRun } from "./choose-run.ts";
-import { completed, redactReport, type Report, REPORT_FORMAT, RunFailed, saveStatus } from "./report.ts";
+import { completed, redactReport, type Report, REPORT_FORMAT, reportOfNoRun, RunFailed, saveStatus } from "./report.ts";
 import { temporaryFolder } from "./temporary.ts";
 import { openTransport, type TransportSettings } from "./transport.ts";
 
@@ -50,6 +51,8 @@ export class Run {
   private current: { database: Database; opened: OpenedRun; attempt: RunAttempt; began: number } | undefined;
   private transport: Transport | undefined;
   private final: Report | undefined;
+  /** The crawl's own state, unless this is a trial. */
+  private lasting: Database | undefined;
 
   constructor(plan: Plan, settings: RunSettings) {
     this.plan = plan;
@@ -85,6 +88,7 @@ export class Run {
       throw error;
     } finally {
       if (ending) await this.breakOff(ending.error);
+      await this.notify();
       for (const cleanUp of this.cleanUps.toReversed()) await cleanUp();
     }
   }
@@ -100,6 +104,7 @@ export class Run {
       !isTemporary || (!settings.isThrowaway && existsSync(join(folder, "state.sqlite")))
         ? (settings.database ?? this.openDatabase(folder))
         : undefined;
+    if (!isTemporary) this.lasting = database;
     if (database && lastRecord(database).phase === "publishing" && (await this.takeUpPublishing(database, isTemporary)))
       return undefined;
     if (!database || isTemporary) {
@@ -249,6 +254,7 @@ export class Run {
     const reasons = refusedWhilePublishing(this.plan, published);
     const report: Report = reasons.length > 0 ? { ...published, outcome: "failed", reasons } : published;
     saveStatus(database.folder, report);
+    queueNotifications(database, this.plan, report);
     markEnded(database, record, "ended");
     if (isOwn) this.final = report;
     if (isOwn && reasons.length > 0) throw new RunFailed(reasons);
@@ -256,6 +262,8 @@ export class Run {
 
   /** Saves what can be saved of a run that did not end well. */
   private async breakOff(error: unknown): Promise<void> {
+    const isWanted = this.settings.signal?.aborted === true || error instanceof ReaderLeft;
+    if (!this.current?.attempt.crawler && !this.final && !isWanted) this.noteFailedStart(error);
     if (!this.current) return;
     const { database, opened, attempt } = this.current;
     await attempt.close();
@@ -270,6 +278,7 @@ export class Run {
     this.final = this.describe(isFinal ? "failed" : "stopped", reasons);
     saveStatus(database.folder, this.final);
     try {
+      if (this.lasting && !isWanted) queueNotifications(database, this.plan, this.final);
       if (isFinal && opened.record.phase === "publishing") markEnded(database, opened.record, "ended");
       else if (isFinal && this.settings.mode !== "replay")
         markEnded(database, opened.record, error instanceof RunFailed ? "ended" : "abandoned");
@@ -277,6 +286,31 @@ export class Run {
     } catch {
       // The last commit stands, and the run resumes from there.
     }
+  }
+
+  /** A night on which the crawl could not even begin must not pass in silence. */
+  private noteFailedStart(error: unknown): void {
+    const { lasting, plan, settings } = this;
+    if (!lasting || (error instanceof UsageProblem && (settings.mode ?? "run") !== "run")) return;
+    const report = reportOfNoRun(plan.name, { message: plan.redact(messageOf(error)) });
+    saveStatus(lasting.folder, report);
+    try {
+      // Nothing of a run that has not begun may be committed with the message.
+      lasting.forgetRecords();
+      queueNotifications(lasting, plan, report);
+      if (plan.webhooks.length > 0) lasting.commit();
+    } catch {
+      // A state that cannot be written is the run's own reason.
+    }
+  }
+
+  private async notify(): Promise<void> {
+    const { lasting, plan, settings } = this;
+    if (!lasting || settings.signal?.aborted) return;
+    const notifyErrors = await sendNotifications(lasting, plan, settings.signal);
+    if (notifyErrors.length === 0) return;
+    if (this.final) saveStatus(lasting.folder, (this.final = { ...this.final, notifyErrors }));
+    else for (const message of notifyErrors) settings.tell("notice", message);
   }
 
   private describe(outcome: Report["outcome"], reasons: Report["reasons"]): Report {

@@ -1,13 +1,16 @@
 // Chooses where a run's tasks are done.
 import type { Plan } from "../plan/plan.ts";
 import { UsageProblem } from "../base/problem.ts";
+import { atMost } from "../base/waiting.ts";
+import { httpSchema } from "../engine/options.ts";
+import { withDefaults } from "../schema/options.ts";
 import { checkBrowser, LocalTransport } from "../transports/local.ts";
 import type { Transport } from "../tasks/task.ts";
 import type { AttemptSettings } from "./run-attempt.ts";
 
 export const DEFAULT_TASKS = 64;
 
-export interface TransportSettings extends Pick<AttemptSettings, "mode" | "tell"> {
+export interface TransportSettings extends Pick<AttemptSettings, "mode" | "tell" | "shared"> {
   threads?: number | undefined;
   /** A server through which other machines share the work. */
   redis?: string | undefined;
@@ -18,7 +21,7 @@ export interface TransportSettings extends Pick<AttemptSettings, "mode" | "tell"
 }
 
 export async function openTransport(
-  { site, hasImages }: Plan,
+  { site, hasImages, http }: Plan,
   stateId: string,
   settings: TransportSettings,
 ): Promise<Transport> {
@@ -26,7 +29,11 @@ export async function openTransport(
   if (url === undefined && settings.tasks !== undefined)
     throw new UsageProblem("--tasks has no meaning without --redis.", "http.concurrency limits a crawl's requests.");
   if (settings.mode !== "replay" && tasks > 0) await checkBrowser(site);
-  const local = new LocalTransport(site, settings.threads, hasImages);
+  const local = new LocalTransport(site, settings.shared?.pool ?? settings.threads, hasImages);
+  if (settings.shared && url === undefined) {
+    const inTurn = atMost(withDefaults(httpSchema, http, "concurrency").concurrency);
+    return { run: (task) => inTurn(() => local.run(task)), close: () => local.close() };
+  }
   if (url === undefined) return settings.intercept?.(local) ?? local;
   try {
     const { RedisTransport } = await import("../transports/redis/transport.ts");

@@ -1,5 +1,18 @@
 import type { Tally } from "../values/tally.ts";
 
+export type ChangeKind = "new" | "changed" | "gone" | "same";
+
+export interface ChangeFigures extends Record<ChangeKind, number> {
+  /** Items that the run may have missed. They are kept for the next. */
+  unseen: number;
+  examples: {
+    change: ChangeKind;
+    key: string;
+    url: string;
+    fields: { name: string; before: string; after: string }[];
+  }[];
+}
+
 export interface StageFigures {
   name: string;
   dropped: Tally;
@@ -18,5 +31,6 @@ export interface StageFigures {
     lost: number;
     refused: number;
   };
+  changes?: ChangeFigures;
   output?: { target: string; items: number; isFile: boolean; isLive: boolean };
 }

@@ -1,3 +1,4 @@
+import { changes } from "./changes.ts";
 import { dedupe } from "./dedupe.ts";
 import { exportStage } from "./export.ts";
 import { files } from "./files.ts";
@@ -19,6 +20,7 @@ export const STAGES = {
   filter,
   set,
   unwind,
+  changes,
   export: exportStage,
   use,
 } satisfies Record<string, StageDefinition>;

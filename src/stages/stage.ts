@@ -80,6 +80,8 @@ export interface RunContext extends PublishContext {
   /** How many items a stage may work on at once, and how many downloads. */
   lookAhead: { items: number; downloads: number };
   fetch(wanted: FetchRequest): Promise<Outcome>;
+  /** Once the items have ended: gives whether the run may have missed what a page gave before. */
+  missedPages(): (source: string, type: string) => boolean;
   /** Runs when the items have ended, however they end. */
   defer(cleanUp: () => Promise<unknown>): void;
   /** Runs after that, once the run is published or will not be. */
@@ -95,6 +97,10 @@ export interface StageContext extends RunContext {
   isFollowedByExport: boolean;
   /** Whether `when` and `from` let the stage see this row. */
   applies(row: Row): boolean | Promise<boolean>;
+  /** The same, for `from` alone. */
+  isFrom(row: Row): boolean;
+  /** Hears of each row of its page types that is held back by this stage or one before it. */
+  onRejected(listener: (row: Row) => void): void;
   /** Drops a row that is not wanted. */
   drop(row: Row, reason: string): undefined;
   /** Drops a row that is not right, so that `once` reads its page again. */
@@ -118,6 +124,8 @@ export interface Traits {
   runsUserCode?: boolean;
   /** It makes each run give only what is new. */
   isIncremental?: boolean | undefined;
+  /** It passes on only what has changed since the last run. */
+  comparesRuns?: boolean;
   /** Of several items it keeps the first, so whole items must come before placeholders. */
   keepsFirstItem?: boolean;
   /** It keeps the cores busy by itself. */
@@ -146,10 +154,16 @@ export interface Planning {
   names: Names;
   locale: Locale;
   crawl: string;
-  /** The crawl has `once`, `remember` or a Redis start, so each run gives only what is new. */
+  /** The crawl has `once`, `remember` or a Redis start, or the stage follows `changes`, so each run gives only what is new. */
   isIncremental: boolean;
   /** Tells this stage from others across edits of the file. */
   signature: string;
+  /** How many stages of its kind and signature come before it. */
+  ordinal: number;
+  /** The fields so far that depend on the time of the run. */
+  timeFields(): Set<string>;
+  /** The fields so far that hold downloads. A stage that makes one adds it. */
+  downloadFields: Set<string>;
   adds(name: string, kind: FieldKind): void;
   removes(name: string): void;
   /** From here on, items may have fields that the file does not name. */

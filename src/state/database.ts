@@ -16,7 +16,12 @@ const SCRATCH = `
   PRAGMA temp.cache_size = -8000;
   CREATE TEMP TABLE keys (key TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TEMP TABLE notes (kind TEXT NOT NULL, key TEXT NOT NULL, path TEXT);
-  CREATE TEMP TABLE settled (entry INTEGER PRIMARY KEY);`;
+  CREATE TEMP TABLE settled (entry INTEGER PRIMARY KEY);
+  CREATE TEMP TABLE compared (key TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TEMP TABLE unsure (key TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TEMP TABLE failed_pages (page TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TEMP TABLE deferred (id INTEGER PRIMARY KEY, key TEXT NOT NULL, json TEXT NOT NULL);
+  CREATE TEMP TABLE snapshot_edits (key TEXT NOT NULL, json TEXT);`;
 
 type Parameter = string | number | null;
 
@@ -94,6 +99,11 @@ export class Database {
       : (this.records.get(name)?.value ?? (saved === undefined ? initial : (JSON.parse(saved) as T)));
     this.records.set(name, { value, saved });
     return value as T;
+  }
+
+  /** Drops the changes to records that are not committed. */
+  forgetRecords(): void {
+    this.records.clear();
   }
 
   commit(): void {

@@ -13,6 +13,8 @@ export interface PageRequest extends Link {
   isStart?: true | undefined;
   /** For a sitemap: the index of its start entry. */
   sitemap?: number | undefined;
+  /** When a sitemap says that it last changed. */
+  lastmod?: string | undefined;
   /** For a next page: the id of its chain's first request, and its own place in the chain. */
   chain?: number | undefined;
   pageNumber?: number | undefined;

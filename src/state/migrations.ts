@@ -65,7 +65,15 @@ const toFormat2: Migration = (folder) => `
   CREATE TABLE delivered_parts (key TEXT, path TEXT, run TEXT NOT NULL, PRIMARY KEY (key, path)) WITHOUT ROWID;
   CREATE TABLE waits (key TEXT, run TEXT, PRIMARY KEY (key, run)) WITHOUT ROWID;
   CREATE TABLE waiting_items (run TEXT NOT NULL, entry INTEGER NOT NULL, is_placeholder INTEGER NOT NULL, json TEXT NOT NULL, visit TEXT);
-  CREATE TABLE row_names (key TEXT, variant TEXT, json TEXT NOT NULL, PRIMARY KEY (key, variant));`;
+  CREATE TABLE row_names (key TEXT, variant TEXT, json TEXT NOT NULL, PRIMARY KEY (key, variant));
+
+  CREATE TABLE snapshots (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE published_edits (key TEXT NOT NULL, json TEXT);
+  CREATE TABLE page_links (page TEXT, parent TEXT, run TEXT NOT NULL, PRIMARY KEY (page, parent)) WITHOUT ROWID;
+  CREATE TABLE unread_pages (page TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE reusable_pages (key TEXT PRIMARY KEY, edition TEXT NOT NULL, run TEXT NOT NULL, lastmod TEXT, json TEXT NOT NULL);
+  CREATE TABLE kept_replies (id INTEGER PRIMARY KEY, has_failed INTEGER NOT NULL, json TEXT NOT NULL);
+  CREATE TABLE notifications (id INTEGER PRIMARY KEY, webhook TEXT NOT NULL, json TEXT NOT NULL);`;
 
 /** A state's format is the number of these that it has been through. */
 export const MIGRATIONS: Migration[] = [toFormat1, toFormat2];

@@ -53,6 +53,7 @@ export interface Progress {
   retries: number;
   redirects: number;
   cached: number;
+  reused: number;
   bytes: number;
   /** `TYPE items`, `TYPE follow` and `TYPE paginate`, for each that has ever given something. */
   fruitful: string[];
@@ -77,6 +78,7 @@ export function newProgress(): Progress {
     retries: 0,
     redirects: 0,
     cached: 0,
+    reused: 0,
     bytes: 0,
     skippedStarts: 0,
   };

@@ -2,6 +2,9 @@
 import { randomBytes } from "node:crypto";
 import type { Database } from "./database.ts";
 import type { OutputFile, Outputs } from "./ledger.ts";
+import { pruneLinks } from "./page-links.ts";
+import { pruneReusable } from "./reusable-pages.ts";
+import { advanceSnapshots } from "./snapshots.ts";
 
 /** Start URLs that came from Redis. */
 export interface Batch {
@@ -50,6 +53,8 @@ export interface RunRecord {
   /** Batches of an earlier publication, which may now be too many. */
   earlierFiles: OutputFile[];
   isPublished?: boolean;
+  /** How many items the webhooks were told of. */
+  notifiedItems?: number;
   /** It began under format 1, and databases know its rows by that format's ids. */
   isFromFormat1?: boolean;
   batch?: Batch | undefined;
@@ -79,6 +84,8 @@ const RUN_TABLES = [
   "outbox",
   "chain_outlines",
   "suspects",
+  "unread_pages",
+  "kept_replies",
 ];
 
 export function blankRecord(): RunRecord {
@@ -100,7 +107,10 @@ export function saveMeasure(database: Database, subject: string, measure: Measur
   state.measures = Object.fromEntries([...others.slice(-MOST_MEASURES), [subject, measure]]);
 }
 
-export function clearLastRun(database: Database): void {
+export function clearLastRun(database: Database, last: RunRecord): void {
+  advanceSnapshots(database);
+  pruneReusable(database, last);
+  if (last.leftNothing) pruneLinks(database, last.id);
   for (const table of RUN_TABLES) database.prepare(`DELETE FROM ${table}`).run();
 }
 

@@ -15,7 +15,7 @@ function isWhole(reply: Reply): boolean {
   return total === undefined || (first === "0" && Number(last) + 1 >= Number(total));
 }
 
-function resultOfError(error: unknown): Result {
+export function resultOfError(error: unknown): Result {
   if (error instanceof MachineProblem) return { kind: "halt", cause: error.message, fix: error.fix };
   if (error instanceof Problem)
     return failure(error.message, error instanceof HttpProblem ? error.failureKind : "lasting", error.fix);

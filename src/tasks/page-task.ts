@@ -7,15 +7,16 @@ import { MAX_SITEMAP_BYTES, readSitemap } from "../document/sitemap.ts";
 import { outlineOf } from "../extract/outline.ts";
 import { isList, paginateOf } from "../extract/page-graph.ts";
 import { fingerprintOf, linksTo, rowsOf } from "../extract/page-signs.ts";
-import { send } from "../http/cache.ts";
+import { send, validatorsOf } from "../http/cache.ts";
 import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts";
 import { isGzip, unpack } from "../http/unpack.ts";
 import type { PageFacts } from "../values/expression.ts";
-import { attempt } from "./attempt.ts";
-import { failure, type Outcome, type PageJob, type Receipt, type Result, type Task } from "./task.ts";
+import { attempt, resultOfError } from "./attempt.ts";
+import { failure, type KeptReply, type Outcome, type PageJob, type Receipt, type Result, type Task } from "./task.ts";
 
 /** RFC 9309 asks that at least this much be read. */
 const ROBOTS_BYTES = 512 * 1024;
+const LARGEST_KEPT = 4 * 1024 ** 2;
 const MOST_OUTLINED = 10_000;
 const NOT_TEXT =
   /^\s*(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|x-(gzip|tar|bzip|xz|7z|rar)|octet-stream|msword|epub|vnd\.(ms-|openxml|oasis)))/i;
@@ -110,13 +111,33 @@ export class PageWorker {
     if (rendered) body.content = rendered.html;
     const facts = this.factsOf(request.url, reply.status, job);
     const own = { url: request.url, method: request.method, body: request.body, headers: job.headers };
-    return watch(async (onRow) => {
+    const keep = (): KeptReply | undefined => {
+      if (body.content.length > LARGEST_KEPT) return undefined;
+      const contentType = rendered ? "text/html; charset=utf-8" : body.contentType;
+      const content = Buffer.from(body.content).toString("base64");
+      return {
+        url: own.url,
+        method: own.method,
+        body: own.body,
+        status: reply.status,
+        contentType,
+        content,
+        fetchedAt: facts.fetchedAt,
+      };
+    };
+    return watch(async (onRow): Promise<Result & Receipt> => {
       const found = await type.extract({ body, facts, request: own, asked: job.asked, carry: job.carry, onRow });
-      const result = this.resultOf(type, job, found, reply, body.content);
+      const result: Result & Receipt = this.resultOf(type, job, found, reply, body.content);
       found.document.tree?.release();
+      if (
+        result.kind === "failure" ||
+        (result.kind === "page" &&
+          (result.isEmpty || result.notes.some(({ kind }) => kind === "hint" || kind === "item")))
+      )
+        result.reply = keep();
       if (result.kind !== "page" || !rendered) return result;
       return { ...result, notes: [...result.notes, ...rendered.notes], cookies: rendered.cookies };
-    });
+    }).catch((error: unknown) => ({ ...resultOfError(error), reply: keep() }));
   }
 
   private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply, content: Buffer | string): Result {
@@ -143,6 +164,7 @@ export class PageWorker {
     const isSparse = 2 * filled <= type.selected.length || type.selected.length === 1;
     // An API may well give many the same short answer.
     const mayBeError = !gaveNothing && job.pageNumber === 1 && (document.syntax !== "json" || emptyFields.length > 0);
+    const validators = type.options.reuse ? validatorsOf(reply) : undefined;
     const needsOutline = isEmpty
       ? mayBeEmpty || paginate
       : (next && job.pageNumber <= 2) || this.standsOut(job.type, url, mayBeEmpty ? 1 : filled, content.length);
@@ -166,6 +188,7 @@ export class PageWorker {
       emptyFields,
       session: document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined,
       fetchedAt,
+      validators: validators && Object.keys(validators).length > 0 ? validators : undefined,
     };
   }
 

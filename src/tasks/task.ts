@@ -98,6 +98,8 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
   filled: number;
   emptyFields: string[];
   session?: Session | undefined;
+  /** For `reuse`: the headers that ask whether it has changed. */
+  validators?: Record<string, string> | undefined;
 }
 
 export interface Picture {
@@ -148,6 +150,14 @@ export type Result =
   /** The worker's machine is at fault, so the run must stop. */
   | { kind: "halt"; cause: string; fix?: string | undefined };
 
+/** A page as it came. `content` is in Base64. */
+export interface KeptReply extends Omit<WebRequest, "headers"> {
+  status: number;
+  contentType: string;
+  content: string;
+  fetchedAt: string;
+}
+
 /** What the coordinator learns from a reply, whatever came of it. */
 export interface Receipt {
   status?: number;
@@ -155,6 +165,8 @@ export interface Receipt {
   size?: number;
   cached?: boolean | undefined;
   retryAfter?: string | undefined;
+  /** Only for a page that may have gone wrong. */
+  reply?: KeptReply | undefined;
   cookies?: [url: string, setCookie: string][] | undefined;
 }
 

@@ -1,12 +1,9 @@
 // The transport for one machine. Text is read on threads. Media stay here: sharp has threads of its own, and files only stream.
 import { setMaxListeners } from "node:events";
-import { availableParallelism } from "node:os";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import type { Outcome, Task, Transport } from "../tasks/task.ts";
 import { ThreadPool } from "./thread-pool.ts";
 
-/** Past this, the coordinator is the limit and more threads only take memory. */
-const MOST_THREADS = 8;
 /** The first pages come in a burst, but most such crawls then wait on their images, which need the cores. */
 const PATIENCE_WITH_IMAGES_MS = 300;
 
@@ -18,10 +15,16 @@ export async function checkBrowser({ pages }: SiteSpec): Promise<void> {
 
 export class LocalTransport implements Transport {
   readonly closing = new AbortController();
-  private readonly pool: ThreadPool;
+  private readonly ownPool: ThreadPool | undefined;
+  private readonly pages: Transport;
 
-  constructor(site: SiteSpec, threads = Math.min(availableParallelism(), MOST_THREADS), hasImages = false) {
-    this.pool = new ThreadPool(site, threads, hasImages ? PATIENCE_WITH_IMAGES_MS : 0);
+  /** `threads` is the most to start, or a pool that other crawls use too. */
+  constructor(site: SiteSpec, threads?: number | ThreadPool, hasImages = false) {
+    const pool =
+      threads instanceof ThreadPool
+        ? threads
+        : (this.ownPool = new ThreadPool(threads, hasImages ? PATIENCE_WITH_IMAGES_MS : 0));
+    this.pages = pool.transportFor(site);
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -32,11 +35,11 @@ export class LocalTransport implements Transport {
       return import("../tasks/file.ts").then(({ downloadFile }) => downloadFile(request, job, signal));
     if (job.kind === "image")
       return import("../tasks/image-task.ts").then(({ fetchImage }) => fetchImage(request, job, signal));
-    return this.pool.run(task);
+    return this.pages.run(task);
   }
 
   close(): Promise<void> {
     this.closing.abort();
-    return this.pool.close();
+    return (this.ownPool ?? this.pages).close();
   }
 }

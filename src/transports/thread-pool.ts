@@ -1,4 +1,5 @@
-// The transport that runs page tasks on this machine's cores.
+// Runs the page tasks of one crawl, or of many, on this machine's cores.
+import { availableParallelism } from "node:os";
 import type { Worker } from "node:worker_threads";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import { RUNAWAY_MS } from "../values/pattern.ts";
@@ -6,15 +7,18 @@ import { codeOf, messageOf } from "../base/problem.ts";
 import { formatDuration } from "../values/units.ts";
 import { takeThread } from "./spare-thread.ts";
 import { failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
-import type { ThreadData } from "./thread.ts";
+import type { SiteMessage, ThreadData } from "./thread.ts";
 
 /** Another thread starts when each has this many tasks in hand and is busy this share of its time. */
 const [CROWDED, BUSY] = [2, 0.5];
+/** Past this, the coordinator is the limit and more threads only take memory. */
+const MOST_THREADS = 8;
 const LOOK_MS = 25;
 /** A page with very many rows is not running away. */
 const MS_A_ROW = 2;
 
 interface Pending {
+  site: number;
   task: Task;
   resolve(outcome: Outcome): void;
 }
@@ -23,15 +27,16 @@ interface Thread {
   worker: Worker;
   reading: Int32Array;
   pending: Map<number, Pending>;
-  outbox: [number, Task][];
+  outbox: [id: number, site: number, Task][];
   /** It has loaded its code; until then it would only hold tasks up. */
   warm: boolean;
   lastRead: { id: number; since: number };
   lastLoad?: ReturnType<Worker["performance"]["eventLoopUtilization"]>;
 }
 
-export class ThreadPool implements Transport {
-  private readonly site: SiteSpec;
+export class ThreadPool {
+  private readonly sites = new Map<number, SiteSpec>();
+  private lastSite = 0;
   private readonly most: number;
   private readonly threads: Thread[] = [];
   private readonly timer = setInterval(() => this.look(), LOOK_MS).unref();
@@ -40,15 +45,23 @@ export class ThreadPool implements Transport {
   private nextId = 0;
 
   /** It grows once it has been crowded for `patience` milliseconds. */
-  constructor(site: SiteSpec, most: number, patience: number) {
+  constructor(most: number | undefined, patience: number) {
     this.patience = patience;
-    this.site = site;
-    this.most = most;
+    this.most = most ?? Math.min(availableParallelism(), MOST_THREADS);
     this.start();
   }
 
-  run(task: Task): Promise<Outcome> {
-    return new Promise((resolve) => this.assign({ task, resolve }));
+  /** Closing it leaves the threads running, and its tasks still settle. */
+  transportFor(spec: SiteSpec): Transport {
+    const site = ++this.lastSite;
+    const announce = (...message: SiteMessage): void =>
+      this.threads.forEach(({ worker }) => worker.postMessage(message));
+    this.sites.set(site, spec);
+    announce(site, spec);
+    return {
+      run: (task) => new Promise((resolve) => this.assign({ site, task, resolve })),
+      close: () => Promise.resolve(void (this.sites.delete(site) && announce(site))),
+    };
   }
 
   async close(): Promise<void> {
@@ -67,14 +80,15 @@ export class ThreadPool implements Transport {
     const { worker, outbox } = thread;
     const id = (this.nextId = (this.nextId % 0x7fffffff) + 1);
     thread.pending.set(id, pending);
-    if (outbox.push([id, pending.task]) === 1)
+    if (outbox.push([id, pending.site, pending.task]) === 1)
       process.nextTick(() => worker.postMessage(JSON.stringify(outbox.splice(0))));
   }
 
   private start(): void {
     const reading = new Int32Array(new SharedArrayBuffer(8));
     const worker = takeThread();
-    worker.postMessage({ site: this.site, reading } satisfies ThreadData);
+    worker.postMessage({ reading } satisfies ThreadData);
+    for (const message of this.sites) worker.postMessage(message satisfies SiteMessage);
     const thread: Thread = {
       worker,
       reading,

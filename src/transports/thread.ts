@@ -1,13 +1,16 @@
-// The program of a worker thread. Its first message is the site; after that, it takes batches of tasks and gives back outcomes.
+// The program of a worker thread. It is told of sites, takes batches of tasks and gives back outcomes.
 import { parentPort } from "node:worker_threads";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import { compileSite } from "../extract/site.ts";
 import { loadClient } from "../http/dispatchers.ts";
 import { PageWorker, type Watch } from "../tasks/page-task.ts";
-import type { Outcome, Task } from "../tasks/task.ts";
+import { once } from "../base/lazy.ts";
+import { failure, type Outcome, type Task } from "../tasks/task.ts";
+
+/** With no site, the thread may forget the one that had this number. */
+export type SiteMessage = [number: number, site?: SiteSpec];
 
 export interface ThreadData {
-  site: SiteSpec;
   /** Holds the id of the task being read, or 0, and its count of rows, so that the pool can tell which one has stuck. */
   reading: Int32Array;
 }
@@ -43,15 +46,25 @@ function watchFor(id: number, reading: Int32Array): Watch {
   };
 }
 
-function serve({ site, reading }: ThreadData): void {
-  const worker = new PageWorker(compileSite(site));
-  const perform = async (id: number, task: Task): Promise<void> => {
-    const outcome = await worker.run(task, watchFor(id, reading));
+function serve({ reading }: ThreadData): void {
+  const workers = new Map<number, () => PageWorker>();
+  const perform = async (id: number, site: number, task: Task): Promise<void> => {
+    const outcome = (await workers.get(site)?.().run(task, watchFor(id, reading))) ?? failure("its crawl has ended");
     if (finished.push([id, outcome]) >= BATCH) flush();
     else if (finished.length === 1) setImmediate(flush);
   };
-  parentPort?.on("message", (batch: string) => {
-    for (const [id, task] of JSON.parse(batch) as [number, Task][]) void perform(id, task);
+  parentPort?.on("message", (message: string | SiteMessage) => {
+    if (typeof message === "string") {
+      for (const [id, site, task] of JSON.parse(message) as [number, number, Task][]) void perform(id, site, task);
+      return;
+    }
+    const [number, site] = message;
+    if (site)
+      workers.set(
+        number,
+        once(() => new PageWorker(compileSite(site))),
+      );
+    else workers.delete(number);
   });
   // An empty batch tells the pool that this thread is ready.
   parentPort?.postMessage("[]");

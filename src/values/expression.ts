@@ -18,6 +18,8 @@ export interface PageFacts {
   status: number;
   fetchedAt: string;
   crawl: string;
+  /** The key of the page's request. Expressions do not see it. */
+  source?: string | undefined;
 }
 
 export type Variables = Partial<PageFacts> & { file?: Item; time?: string; batch?: number; new?: number };

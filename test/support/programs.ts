@@ -1,12 +1,14 @@
 // Server programs that tests start on loopback.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { connect } from "node:net";
 import { delimiter, join } from "node:path";
 import { launch, until } from "./command.ts";
 
 /** The program's path. Without it, the test is skipped by name, except in CI. */
 export function need(context, name) {
-  const folders = [...process.env.PATH.split(delimiter), "/usr/sbin"];
+  const debian = "/usr/lib/postgresql";
+  const versions = existsSync(debian) ? readdirSync(debian).map((version) => join(debian, version, "bin")) : [];
+  const folders = [...versions, ...process.env.PATH.split(delimiter), "/usr/sbin"];
   const path = folders.map((folder) => join(folder, name)).find((candidate) => existsSync(candidate));
   if (!path && process.env.CI) throw new Error(`${name} is not installed`);
   if (!path) context.skip(`${name} is not installed`);

@@ -1,4 +1,8 @@
-// Redis, MongoDB and S3 on loopback, for one test.
+// Redis, MongoDB, PostgreSQL and S3 on loopback, for one test.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync } from "node:fs";
+import { Client } from "pg";
 import { Redis } from "ioredis";
 import { MongoClient } from "mongodb";
 import { onTestFinished } from "vitest";
@@ -58,6 +62,49 @@ export async function startMongo(context, isReplicaSet = false) {
     documents: (name) => client.db().collection(name).find().toArray(),
     database: client.db(),
   });
+}
+
+/** With `tls`, it takes only encrypted connections, and `certificate` is the path of its own. */
+export async function startPostgres(context, tls = false) {
+  const [port, home] = [await freePort(), project(undefined, { password: "hunter22" })];
+  chmodSync(home.folder, 0o777);
+  // It will not run as root.
+  const options = { cwd: home.folder, stdio: "ignore", ...(process.getuid() === 0 && { uid: 65534, gid: 65534 }) };
+  execFileSync(
+    need(context, "initdb"),
+    "-D data -U shop -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync".split(" "),
+    options,
+  );
+  if (tls) {
+    const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+    execFileSync(
+      need(context, "openssl"),
+      `${request} -keyout data/server.key -out data/server.crt`.split(" "),
+      options,
+    );
+    home.write("data/pg_hba.conf", "hostssl all all 127.0.0.1/32 scram-sha-256\n");
+  }
+  const url = `postgres://shop:hunter22@127.0.0.1:${port}/postgres`;
+  const query = async (sql) => {
+    const client = new Client({ connectionString: url, ssl: tls && { rejectUnauthorized: false } }).on(
+      "error",
+      () => {},
+    );
+    await client.connect();
+    return (await client.query(sql).finally(() => client.end())).rows;
+  };
+  let child;
+  const stop = async () => child.exitCode === null && child.kill("SIGQUIT") && once(child, "exit");
+  const start = async () => {
+    const settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", `port=${port}`, `ssl=${tls}`];
+    child = spawn(need(context, "postgres"), ["-D", "data", ...settings.flatMap((one) => ["-c", one])], options);
+    await until(() => query("SELECT 1").catch(() => false));
+  };
+  onTestFinished(stop);
+  await start();
+  const rows = async (table) =>
+    (await query(`SELECT WHERE to_regclass('${table}') IS NULL`)).length > 0 ? [] : query(`SELECT * FROM ${table}`);
+  return { url, port, query, rows, start, stop, certificate: home.path("data/server.crt") };
 }
 
 export async function startS3(context) {

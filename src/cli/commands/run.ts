@@ -5,6 +5,7 @@ import { loadPlan, type LoadSettings } from "../../plan/load.ts";
 import type { Variables } from "../../plan/variables.ts";
 import type { Choice } from "../../run/choose-run.ts";
 import { type Report, reportOfNoRun } from "../../run/report.ts";
+import { historyOf, type PastRun } from "../../run/history.ts";
 import { BatchRunner } from "../../run/batch-runner.ts";
 import { ReaderLeft } from "../../stages/export.ts";
 import { cannot, Problem, UsageProblem } from "../../base/problem.ts";
@@ -30,6 +31,7 @@ export interface RunFlags extends Choice {
   accept?: boolean;
   quiet?: boolean;
   verbose?: boolean;
+  jobs?: number;
 }
 
 export function retryCommand(
@@ -46,7 +48,7 @@ export function retryCommand(
   return redact(`runcrawl retry ${words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : `'${word}'`)).join(" ")}`);
 }
 
-function save(file: string, text: string): void {
+export function save(file: string, text: string): void {
   try {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);
@@ -55,9 +57,14 @@ function save(file: string, text: string): void {
   }
 }
 
-export async function saveReports(report: Report, flags: Pick<RunFlags, "stats" | "report">): Promise<void> {
+export async function saveReports(
+  report: Report,
+  flags: Pick<RunFlags, "stats" | "report">,
+  runs: PastRun[] = [],
+): Promise<void> {
   if (flags.stats !== undefined) save(flags.stats, `${JSON.stringify(report, null, 2)}\n`);
-  if (flags.report !== undefined) save(flags.report, await (await import("../report/page.ts")).reportPage(report));
+  if (flags.report !== undefined)
+    save(flags.report, await (await import("../report/page.ts")).reportPage(report, runs));
 }
 
 /** `--stats` never shows an earlier run, however this one ends: a kill leaves what is written first. */
@@ -111,9 +118,9 @@ async function runCrawl(file: string, flags: RunFlags, onStart: (runner: BatchRu
   if (problem && (!report || problem instanceof UsageProblem)) throw problem;
   if (!report) return 0;
   if (!flags.quiet) say(summary(report, retry));
-  else if (problem) say(verdict(report, retry).join("\n"));
+  else if (problem || report.notifyErrors) say(verdict(report, retry).join("\n"));
   // In a series, the last run may have gone well although the whole did not.
   if (problem && report.outcome === "finished") say(paint("red", problem.message));
-  await saveReports(report, flags);
+  await saveReports(report, flags, report.isTrial ? [] : historyOf(current.state, report));
   return problem instanceof Interrupted ? problem.exitCode : problem ? 1 : 0;
 }

@@ -1,25 +1,28 @@
-import { check } from "../../plan/load.ts";
-import { CrawlFileError } from "../../plan/diagnostic.ts";
-import { readStatus } from "../../run/report.ts";
-import { stateFolderOf } from "../../run/state-folder.ts";
+// `status`: how crawls have gone.
 import { UsageProblem } from "../../base/problem.ts";
+import { CrawlFileError } from "../../plan/diagnostic.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { historyOf, type PastRun } from "../../run/history.ts";
+import { readStatus, type Report } from "../../run/report.ts";
+import { stateFolderOf } from "../../run/state-folder.ts";
 import { totalOf } from "../../values/tally.ts";
 import { formatCount } from "../../values/units.ts";
+import { checkCrawlFiles, isOneFile, stateWithin } from "../crawl-files.ts";
+import { DIAGNOSTIC_FORMATS } from "../diagnostics.ts";
+import { metricsOf } from "../metrics.ts";
+import { runTable, type TableRow } from "../run-table.ts";
 import { summary } from "../summary.ts";
-import { oneLine, paint, print } from "../terminal.ts";
+import { oneLine, padEnd, paint, print, say, widthOf } from "../terminal.ts";
 import { retryCommand, type RunFlags, saveReports } from "./run.ts";
 
-export async function status(file: string, flags: RunFlags): Promise<number> {
-  const { plan, diagnostics } = check(file, { variables: flags.var, lenient: true });
-  if (!plan) throw new CrawlFileError(diagnostics);
-  const folder = stateFolderOf(plan, flags.state);
-  const report = readStatus(folder);
-  if (!report)
-    throw new UsageProblem(
-      `There is no run of ${plan.name} in ${folder}.`,
-      "Run the crawl first, or name its state with --state DIR.",
-    );
-  print(`${paint("dim", `Started ${report.startedAt}`)}\n${summary(report, retryCommand(file, flags, plan.redact))}`);
+export interface StatusFlags extends RunFlags {
+  format: "text" | "json" | "prometheus";
+}
+
+const timeOf = ({ startedAt }: PastRun): string => startedAt.slice(0, 16).replace("T", " ");
+
+function printLastRun(report: Report, runs: PastRun[], retry: string): void {
+  print(`${paint("dim", `Started ${report.startedAt}`)}\n${summary(report, retry)}`);
   const errors = report.stages.reduce((sum, stage) => sum + stage.errors, 0);
   for (const [title, failures, total] of [
     ["Failed pages", report.failures, totalOf(report.pages.failed)],
@@ -32,6 +35,53 @@ export async function status(file: string, flags: RunFlags): Promise<number> {
       ["", paint("bold", title), ...lines, ...(unlisted > 0 ? [`  and ${formatCount(unlisted)} more`] : [])].join("\n"),
     );
   }
-  await saveReports(report, flags);
-  return 0;
+  if (runs.length > 1)
+    print(
+      `\n${runTable(
+        "Started (UTC)",
+        runs.toReversed().map((run) => [timeOf(run), run]),
+      )}`,
+    );
+}
+
+export async function status(paths: string[], flags: StatusFlags): Promise<number> {
+  const isOne = isOneFile(paths);
+  if (!isOne && (flags.stats ?? flags.report) !== undefined)
+    throw new UsageProblem("--stats and --report show one crawl.", "For many, use --format json.");
+  const checked = checkCrawlFiles(paths, { variables: flags.var, lenient: true });
+  const mistakes = checked.flatMap(({ diagnostics }) => diagnostics);
+  if (isOne && mistakes.length > 0) throw new CrawlFileError(mistakes);
+  if (mistakes.length > 0) say(DIAGNOSTIC_FORMATS.text(mistakes));
+  const folderOf = (plan: Plan): string => stateFolderOf(plan, isOne ? flags.state : stateWithin(flags.state, plan));
+  const crawls = checked.flatMap(({ file, plan }) => {
+    const report = plan && readStatus(folderOf(plan));
+    return plan ? { crawl: plan.name, file, plan, report, runs: report ? historyOf(folderOf(plan), report) : [] } : [];
+  });
+  const only = isOne ? crawls[0] : undefined;
+  if (only && !only.report)
+    throw new UsageProblem(
+      `There is no run of ${only.crawl} in ${folderOf(only.plan)}.`,
+      "Run the crawl first, or name its state with --state DIR.",
+    );
+  if (flags.format === "prometheus") print(metricsOf(crawls));
+  else if (flags.format === "json")
+    print(
+      JSON.stringify(
+        crawls.map(({ crawl, file, runs }) => ({ crawl, file, runs })),
+        null,
+        2,
+      ),
+    );
+  else if (only?.report) printLastRun(only.report, only.runs, retryCommand(only.file, flags, only.plan.redact));
+  else {
+    const width = Math.max(5, ...crawls.map(({ file }) => widthOf(file)));
+    const rows = crawls.map(({ file, runs }): TableRow => {
+      const last = runs.at(-1);
+      return last ? [`${padEnd(file, width)}  ${timeOf(last)}`, last] : [file, "never run"];
+    });
+    print(runTable(`${"Crawl".padEnd(width)}  Started (UTC)`, rows));
+  }
+  if (only?.report) await saveReports(only.report, flags, only.runs);
+  if (mistakes.length > 0) return 2;
+  return crawls.some(({ report }) => report?.outcome === "failed" || report?.outcome === "stopped") ? 1 : 0;
 }

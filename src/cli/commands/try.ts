@@ -14,6 +14,7 @@ import { isEmpty, type Item } from "../../values/value.ts";
 import { parseAddress } from "../address.ts";
 import { describePage, type Tried } from "../page-view.ts";
 import { print } from "../terminal.ts";
+import { tryLast } from "./try-last.ts";
 
 async function visit(crawler: Crawler, request: PageRequest): Promise<Tried> {
   const fetched = await crawler.fetchPage(request);
@@ -79,16 +80,18 @@ async function atAddress(crawler: Crawler, plan: Plan, url: URL, type: string | 
 export async function tryPage(
   file: string,
   address: string | undefined,
-  flags: { page?: string; var?: Variables },
+  flags: { page?: string; var?: Variables; last?: boolean; state?: string },
 ): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var });
   const types = Object.keys(plan.site.pages);
   if (flags.page !== undefined && !types.includes(flags.page))
     throw new UsageProblem(`There is no page type "${flags.page}".`, suggest(flags.page, types, "page types"));
   const url = address === undefined ? undefined : parseAddress(address);
-  const tried = await withProbe(plan, (crawler) =>
-    url ? atAddress(crawler, plan, url, flags.page) : reach(crawler, plan, flags.page),
-  );
+  const tried = flags.last
+    ? await tryLast(plan, url, flags)
+    : await withProbe(plan, (crawler) =>
+        url ? atAddress(crawler, plan, url, flags.page) : reach(crawler, plan, flags.page),
+      );
   print(plan.redact(describePage(tried, plan)));
   const fellShort = flags.page !== undefined && tried.type !== flags.page;
   if (fellShort) print(`\nThis page has no link that leads to ${flags.page}.`);

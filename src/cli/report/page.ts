@@ -3,6 +3,8 @@ import type { Report } from "../../run/report.ts";
 import { type Tally, totalOf } from "../../values/tally.ts";
 import { formatCount, formatDuration, formatShare, formatSize } from "../../values/units.ts";
 import { timelineChart } from "./chart.ts";
+import type { PastRun } from "../../run/history.ts";
+import { changesSections, trendSection } from "./history.ts";
 import { type Html, html } from "./html.ts";
 import { sampleCards } from "./samples.ts";
 import { STYLE } from "./style.ts";
@@ -104,7 +106,7 @@ function tiles({ items, pages, stages, requests, elapsed }: Report): Html[] {
   );
 }
 
-export async function reportPage(report: Report): Promise<string> {
+export async function reportPage(report: Report, runs: PastRun[]): Promise<string> {
   const { crawl, outcome, isTrial, startedAt, reasons, files } = report;
   const written = files.slice(0, 4).map(({ path }) => html` · <code>${path}</code>`);
   return html`<!DOCTYPE html>
@@ -141,6 +143,7 @@ export async function reportPage(report: Report): Promise<string> {
               ${fills(report)}
             </section>
           </div>
+          ${changesSections(report)}${trendSection(runs)}
           <section>
             <h2>Failures by cause</h2>
             ${causes(report)}

@@ -41,6 +41,13 @@ td { border-top: 1px solid var(--line); overflow-wrap: anywhere }
 th, td { padding: 7px 16px 7px 0; vertical-align: top }
 .count { text-align: right; white-space: nowrap }
 .tag { white-space: nowrap; font-weight: 600; color: var(--warn) }
+.tag.new { color: var(--good) }
+.tag.gone { color: var(--bad) }
+.wide { margin-bottom: 14px }
+.trend { display: flex; align-items: end; gap: 1px; height: 90px; margin-bottom: 8px; border-bottom: 1px solid var(--line) }
+.trend i { flex: 1; max-width: 28px; min-height: 4px; border-radius: 2px 2px 0 0; background: var(--bad) }
+.trend .finished, .trend .running { background: var(--accent) }
+@media (max-width: 480px) { main { padding: 16px 10px } section { padding: 14px 12px } th, td { padding-right: 8px } }
 article { padding: 0; overflow: hidden }
 .pictures { display: flex; gap: 2px; height: 110px }
 .pictures img { flex: 1; min-width: 0; object-fit: cover }

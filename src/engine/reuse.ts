@@ -1,0 +1,119 @@
+// For `reuse`: a page that has not changed gives what it gave before.
+import { version } from "../../package.json";
+import { digest } from "../base/hash.ts";
+import { mapSite, type SiteSpec } from "../extract/page-graph.ts";
+import { readsTime } from "../extract/time-fields.ts";
+import { fullKey, type PageRequest } from "../state/frontier.ts";
+import type { Progress } from "../state/progress.ts";
+import type { ReusablePages } from "../state/reusable-pages.ts";
+import type { PageResult, Receipt } from "../tasks/task.ts";
+import { tally } from "../values/tally.ts";
+import type { Fetched } from "./fetcher.ts";
+import type { HttpOptions } from "./options.ts";
+import type { FetchRequest } from "./task-builder.ts";
+
+interface Stored extends Fetched {
+  outcome: PageResult & Receipt;
+}
+
+interface Rules {
+  edition: string;
+  /** Some field is the time of the fetch itself. */
+  hasTime: boolean;
+  readsDepth: boolean;
+  /** It computes with the time, which only reading the page again gets right. */
+  mustRead: boolean;
+}
+
+const BARE_TIME = /^\s*\{\{\s*\$fetchedAt\s*\}\}\s*$/;
+/** A day has ended in every zone this long after it began in UTC. */
+const DAY_ENDS_MS = 36 * 3_600_000;
+
+/** A `lastmod` with no time says nothing of a second change on the same day. */
+function settled(lastmod: string | undefined): string | null {
+  if (lastmod === undefined) return null;
+  return lastmod.includes(":") || Date.parse(lastmod) + DAY_ENDS_MS < Date.now() ? lastmod : null;
+}
+
+export class Reuse {
+  private readonly rules = new Map<string, Rules>();
+  private readonly pages: ReusablePages;
+  private readonly progress: Progress;
+
+  constructor(site: SiteSpec, http: HttpOptions, pages: ReusablePages, progress: Progress) {
+    this.pages = pages;
+    this.progress = progress;
+    for (const [type, options] of Object.entries(site.pages)) {
+      if (!options.reuse) continue;
+      const { fields = {}, ...rest } = options;
+      const times = Object.keys(fields).filter(
+        (name) => typeof fields[name] === "string" && BARE_TIME.test(fields[name]),
+      );
+      const others = Object.entries(fields).filter(([name]) => !times.includes(name));
+      const columns = [...(mapSite(site).get(type)?.columns ?? [])];
+      const text = JSON.stringify([
+        version,
+        options,
+        columns,
+        site.name,
+        site.locale,
+        site.timezone,
+        http.headers,
+        http.encoding,
+      ]);
+      this.rules.set(type, {
+        edition: digest(text).slice(0, 10),
+        hasTime: times.length > 0,
+        readsDepth: text.includes("$depth"),
+        mustRead: readsTime([rest, others], times),
+      });
+    }
+  }
+
+  covers({ to }: PageRequest): boolean {
+    return this.rules.has(to);
+  }
+
+  /** `skipTurn` is called in place of `fetch` if the page needs no request. */
+  async fetch(
+    request: PageRequest,
+    fetch: (unlessMatches?: FetchRequest["unlessMatches"]) => Promise<Fetched>,
+    skipTurn: () => Promise<void>,
+  ): Promise<Fetched> {
+    const { pages, progress } = this;
+    const rules = this.rules.get(request.to) as Rules;
+    if (rules.mustRead) {
+      tally(progress.notes.page, `${request.to} computes with the time, so it is not reused`, request.url);
+      return fetch();
+    }
+    const [key, lastmod] = [fullKey(request), settled(request.lastmod)];
+    const edition = `${rules.edition}${request.pageNumber ?? ""} ${rules.readsDepth ? request.depth : ""}`;
+    const [json, knownLastmod] = pages.get(key, edition) ?? [];
+    const stored = json === undefined ? undefined : (JSON.parse(json) as Stored);
+    if (stored && lastmod !== null && lastmod === knownLastmod) {
+      await skipTurn();
+      return this.again(stored, rules);
+    }
+    const headers = request.method === undefined || request.method === "GET" ? stored?.outcome.validators : undefined;
+    const fetched = await fetch(stored && headers && { url: stored.request.url, headers });
+    const { outcome } = fetched;
+    if (stored && headers && outcome.status === 304) {
+      if (lastmod !== knownLastmod) pages.setLastmod(key, lastmod);
+      return this.again(stored, rules);
+    }
+    if (outcome.kind === "page" && !outcome.isEmpty && (outcome.validators || lastmod !== null)) {
+      const { url, method, body } = fetched.request;
+      const kept = { ...outcome, cookies: undefined, reply: undefined };
+      pages.save(key, edition, lastmod, JSON.stringify({ ...fetched, request: { url, method, body }, outcome: kept }));
+    } else if (stored && outcome.kind === "page") pages.forget(key);
+    return fetched;
+  }
+
+  private again(stored: Stored, { hasTime }: Rules): Fetched {
+    const [{ outcome }, now] = [stored, new Date().toISOString()];
+    this.progress.reused++;
+    if (hasTime) outcome.items = outcome.items.replaceAll(`"${outcome.fetchedAt}"`, `"${now}"`);
+    outcome.fetchedAt = now;
+    return stored;
+  }
+}

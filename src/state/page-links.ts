@@ -1,0 +1,53 @@
+// Which page led to which, so that `changes` can tell an item that is gone from one that a run could not see.
+import type { Database } from "./database.ts";
+
+/** Pages are known by their requests' keys. */
+export class PageLinks {
+  private readonly run: string;
+  private readonly sql;
+
+  constructor(database: Database, run: string) {
+    this.run = run;
+    this.sql = {
+      add: database.prepare("INSERT OR REPLACE INTO page_links VALUES (?, ?, ?)"),
+      unread: database.prepare("INSERT OR IGNORE INTO unread_pages VALUES (?)"),
+    };
+  }
+
+  add(page: string, parent: string): void {
+    this.sql.add.run(page, parent, this.run);
+  }
+
+  /** The page has not failed, but the run has not had all of its items. */
+  noteUnread(page: string): void {
+    this.sql.unread.run(page);
+  }
+}
+
+const FAILED = "FROM failures WHERE cause NOT GLOB 'HTTP 404*' AND cause NOT GLOB 'HTTP 410*'";
+
+/** For a crawl that has ended. Gives whether a page's items may have been missed. */
+export function hiddenPages(
+  database: Database,
+  merges: (type: string) => boolean,
+): (page: string, type: string) => boolean {
+  database.prepare("DELETE FROM temp.failed_pages").run();
+  database.prepare(`INSERT OR IGNORE INTO temp.failed_pages SELECT json ->> 'key' ${FAILED}`).run();
+  // A merged item is lost with any of its pages.
+  const types = new Set(
+    database.prepare<[string]>(`SELECT DISTINCT json ->> 'to' ${FAILED}`).all().flat().filter(merges),
+  );
+  const isHidden = database.prepare(`WITH RECURSIVE above (page) AS (
+      SELECT ? UNION SELECT parent FROM page_links JOIN above USING (page) WHERE page NOT IN seen)
+    SELECT 1 FROM above WHERE page IN temp.failed_pages OR page IN unread_pages LIMIT 1`);
+  let last = { page: "", isHidden: false };
+  return (page, type) => {
+    if (page !== last.page) last = { page, isHidden: isHidden.get(page) !== undefined };
+    return last.isHidden || types.has(type);
+  };
+}
+
+/** Before a run that left nothing is cleared away: forgets the links that it found no more. */
+export function pruneLinks(database: Database, run: string): void {
+  database.prepare("DELETE FROM page_links WHERE run != ? AND parent IN seen AND parent NOT IN unread_pages").run(run);
+}

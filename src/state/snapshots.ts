@@ -1,0 +1,103 @@
+// What `changes` compares with. A run's edits are kept apart until the next begins, so `retry` and `replay` see what it saw.
+import { once } from "../base/lazy.ts";
+import { boundedRead } from "./bounded-read.ts";
+import type { Database } from "./database.ts";
+
+/** One stage's items, by key. */
+export class Snapshot {
+  private readonly name: string;
+  /** Asked late, since the snapshot moves on after the stages are opened. */
+  private readonly isEmpty: () => boolean;
+  private readonly sql;
+
+  constructor(database: Database, name: string) {
+    this.name = name;
+    const own = "key > ?1 AND key < ?1 || '~'";
+    for (const table of ["compared", "unsure", "snapshot_edits", "deferred"])
+      database.prepare(`DELETE FROM temp.${table} WHERE ${own}`).run(name);
+    this.isEmpty = once(() => database.prepare(`SELECT 1 FROM snapshots WHERE ${own}`).get(name) === undefined);
+    this.sql = {
+      get: database.prepare<[string]>("SELECT json FROM snapshots WHERE key = ?"),
+      see: database.prepare("INSERT OR IGNORE INTO temp.compared VALUES (?)"),
+      doubt: database.prepare("INSERT OR IGNORE INTO temp.unsure VALUES (?)"),
+      edit: database.prepare("INSERT INTO temp.snapshot_edits VALUES (?, ?)"),
+      defer: database.prepare("INSERT INTO temp.deferred VALUES (NULL, ?, ?)"),
+      deferred: database.prepare<[number, string, number]>(
+        boundedRead("id, json, key IN temp.unsure", "temp.deferred", "id", "substr(key, 1, length(?2)) = ?2"),
+      ),
+      unseen: database.prepare<[string, string, number]>(
+        `SELECT key, json, key IN temp.unsure FROM snapshots WHERE key > ? AND key < ? AND key NOT IN temp.compared
+         ORDER BY key LIMIT 100`,
+      ),
+    };
+  }
+
+  /** A key is a JSON list. Other names hold the stage's own notes. */
+  get(key: string): string | undefined {
+    return this.isEmpty() ? undefined : this.sql.get.get(this.name + key)?.[0];
+  }
+
+  /** Gives whether this attempt meets the key for the first time. */
+  see(key: string): boolean {
+    return this.sql.see.run(this.name + key) > 0;
+  }
+
+  /** The item may be as it was. */
+  doubt(key: string): void {
+    this.sql.doubt.run(this.name + key);
+  }
+
+  /** It counts once the attempt is published. `null` removes the item. */
+  edit(key: string, json: string | null): void {
+    this.sql.edit.run(this.name + key, json);
+  }
+
+  defer(key: string, json: string): void {
+    this.sql.defer.run(this.name + key, json);
+  }
+
+  *deferred(): Generator<[json: string, isDoubted: boolean]> {
+    for (
+      let after = 0, rows;
+      (rows = this.sql.deferred.all(after, this.name)).length > 0;
+      after = rows.at(-1)?.[0] ?? 0
+    )
+      for (const [, json, isDoubted] of rows) yield [json, isDoubted === 1];
+  }
+
+  *unseen(): Generator<[key: string, json: string, isDoubted: boolean]> {
+    const { name } = this;
+    for (
+      let after = `${name}[`, rows;
+      (rows = this.sql.unseen.all(after, `${name}\\`)).length > 0;
+      after = rows.at(-1)?.[0] ?? ""
+    )
+      for (const [key, json, isDoubted] of rows) yield [key.slice(name.length), json, isDoubted === 1];
+  }
+}
+
+/** The length of the digest that ends a change's identity. */
+const VERSION_LENGTH = 8;
+
+/** What delivery knows one change by, until the snapshot has moved past it. */
+export function identityOfChange(name: string, key: string, version: string): string {
+  return `^${name}${key}${version.slice(0, VERSION_LENGTH)}`;
+}
+
+/** `replaces`: the attempt takes the place of one that was published. */
+export function publishEdits(database: Database, replaces: boolean): void {
+  if (replaces) database.prepare("DELETE FROM published_edits").run();
+  database.prepare("INSERT INTO published_edits SELECT * FROM temp.snapshot_edits").run();
+}
+
+/** For a new run. */
+export function advanceSnapshots(database: Database): void {
+  for (const sql of [
+    "INSERT OR REPLACE INTO snapshots SELECT * FROM published_edits WHERE json IS NOT NULL ORDER BY rowid",
+    "DELETE FROM snapshots WHERE key IN (SELECT key FROM published_edits WHERE json IS NULL)",
+    `DELETE FROM delivered_parts WHERE key > '^' AND key < '_'
+       AND substr(key, 2, length(key) - ${VERSION_LENGTH + 1}) IN (SELECT key FROM published_edits)`,
+    "DELETE FROM published_edits",
+  ])
+    database.prepare(sql).run();
+}
