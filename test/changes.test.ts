@@ -72,6 +72,17 @@ describe("changes", () => {
     expect(shop.lines("all.jsonl")).toHaveLength(2);
   });
 
+  test("emit and watch pick what is told", async () => {
+    const items = range(3).map((id) => ({ id, price: 1, stock: 1 }));
+    const shop = await withItems(items, [{ changes: { key: "id", watch: "price", emit: ["changed", "same"] } }]);
+    expect((await shop.ok()).items).toEqual([]);
+    shop.site.items = [
+      { ...items[0], price: 2 },
+      { ...items[1], stock: 2 },
+    ];
+    expect(told((await shop.ok()).items)).toEqual(["1 changed", "2 same"]);
+  });
+
   test("a key that repeats or is empty is counted, and makes no false change", async () => {
     const [one, twin, two, three] = [
       { id: 1, price: 1 },

@@ -523,3 +523,32 @@ test("validate tells of a choice in braces, and of a pipeline that extends drops
     stderr: expect.stringContaining("Braces in a start URL only count"),
   });
 });
+
+test.for([
+  [{ success: false, items: [] }, 1],
+  [{ success: true, has_more: true, items: [] }, 1],
+  [{ success: true, items: null }, 0],
+])("an API's page past the end, %j, exits %i", async ([end, code]) => {
+  const site = await serve({
+    "/": ({ query: { page = "1" } }) =>
+      page > 2 ? end : { success: true, items: [{ id: `${page}a` }, { id: `${page}b` }] },
+  });
+  const page = { each: "$.items[*]", fields: { id: "$.id" }, paginate: { param: "page" } };
+  expect((await project({ start: site.url, http: { retries: 0 }, pages: { page } }).run()).code).toBe(code);
+});
+
+test("a next page that is cut short fails the run", async () => {
+  const site = await serve({ "/": "<html><li>One</li><a href=/2>next</a></html>", "/2": "<html><li>Tw" });
+  const page = { each: "li", fields: { name: "::text" }, paginate: "a" };
+  expect(await project({ start: site.url, pages: { page } }).run()).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("cut short"),
+  });
+});
+
+test("a product's variants are not an error page", async () => {
+  const hrefs = [1, 2, 3, 4, 5, 6].map((variant) => `<a href="/p/1?variant=${variant}">x</a>`);
+  const site = await serve({ "/": hrefs.join(""), "/p/1": "<h1>A fine teapot</h1>" });
+  const pages = { list: { follow: { select: "a", to: "product" } }, product: { fields: { name: "h1" } } };
+  expect((await project({ start: site.url, pages }).ok()).items).toHaveLength(6);
+});

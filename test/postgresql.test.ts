@@ -50,7 +50,7 @@ test("a key updates, a table's own columns and rules hold, and a refused row fai
   await postgres.query(
     "CREATE TABLE shop (id int PRIMARY KEY, unitprice numeric CHECK (unitprice > 0), note text DEFAULT 'mine')",
   );
-  const items = range(30).map((id) => ({ id, unitPrice: id === 7 ? -1 : id, name: "a\0\t\n" }));
+  const items = range(30).map((id) => ({ id, unitPrice: id === 7 ? -1 : id, name: "a\0\t\nb" }));
   const shop = await withItems([...items, { id: 1, unitPrice: 5 }], [{ export: { to: postgres.url, key: "id" } }]);
   expect(counts((await shop.ok()).stats.stages[0].dropped)).toEqual({
     'PostgreSQL refuses it: new row for relation "shop" violates check constraint "shop_unitprice_check"': 1,
@@ -61,7 +61,7 @@ test("a key updates, a table's own columns and rules hold, and a refused row fai
   expect(await postgres.rows("shop")).toHaveLength(29);
   expect(await postgres.query("SELECT * FROM shop WHERE id <= 2 ORDER BY id")).toEqual([
     { id: 1, unitprice: "5", note: "mine", name: null },
-    { id: 2, unitprice: "9", note: "edited", name: "a\ufffd\t\n" },
+    { id: 2, unitprice: "9", note: "edited", name: "a\ufffd\t\nb" },
   ]);
 });
 

@@ -386,3 +386,48 @@ describe("exports", () => {
     ]);
   });
 });
+
+describe("what stands beside a value is not taken for it", () => {
+  test("in prices and numbers", async () => {
+    const cases = [
+      ["<div>$25</div><div>500 sold</div>", 25],
+      ["$199<sup>1</sup>", 199],
+      ["$19.99<sup>1</sup>", 19.99],
+      ["<del>$29.99</del> <ins>$19.99</ins>", 19.99],
+      ["<s>$29.99</s>", 29.99],
+      ["Was $50 Now $35", 35],
+      ["$80-100k", 80_000],
+      ["₹ 2.5 Cr", 25_000_000],
+      ["99¢", 0.99],
+      ["Call for price: 1-800-555-1234", null],
+    ];
+    const page = `${cases.map(([markup], at) => `<div id=p${at}>${markup}</div>`).join("")}<p>1,234<sup>5</sup>`;
+    const fields = Object.fromEntries(cases.map((_, at) => [`p${at}`, { select: `#p${at}`, type: "price" }]));
+    const item = await read(page, { ...fields, count: { select: "p", type: "number" } });
+    expect(Object.values(item)).toEqual([...cases.map(([, price]) => price), 1234]);
+  });
+
+  test("in dates", async () => {
+    const texts = ["5 min read", "half an hour ago", "Sep '24", "202403051430"];
+    const fields = Object.fromEntries(texts.map((_, at) => [`d${at}`, { select: `#d${at}`, type: "date" }]));
+    const item = await read(`<html lang=en>${texts.map((text, at) => `<p id=d${at}>${text}`).join("")}`, fields);
+    expect(Object.values(item)).toEqual([null, null, null, "2024-03-05T14:30:00Z"]);
+  });
+
+  test.for([
+    ["<p itemscope itemtype=https://schema.org/Product><b itemprop=name>Main</b>", "Main"],
+    [ld({ "@type": "WebPage", mainEntity: { "@type": "Product", name: "Main" } }), "Main"],
+    [ld('{"@type":"Product","name":"Main 24" monitor"}'), null],
+    ["", "Listed"],
+  ])("in schema.org data: %s", async ([own, name]) => {
+    const list = ld({ "@type": "ItemList", itemListElement: [{ "@type": "Product", name: "Listed" }] });
+    expect((await read(`<h1>x</h1>${list}${own}`, { id: "h1", name: product("$.name") })).name).toBe(name);
+  });
+
+  test("in tables", async () => {
+    const page = `<table><tr><th>City<th>Price<sup>[1]</sup><tr><td>A<td style="display:none">77<td>1</table>`;
+    expect((await scrape(page, { each: "tr", fields: { price: { column: "Price" } } })).items).toEqual([
+      { price: "1" },
+    ]);
+  });
+});

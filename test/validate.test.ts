@@ -17,7 +17,7 @@ test.for(readdirSync(MISTAKES).filter((name) => name.endsWith(".yaml")))("mistak
 test("the examples pass with no variable set", async () => {
   expect(await launch(process.execPath, [CLI, "validate", "crawls"], { cwd: ROOT }).done).toMatchObject({
     code: 0,
-    stderr: "7 files checked, no mistakes.\n",
+    stderr: "8 files checked, no mistakes.\n",
   });
 });
 

@@ -62,6 +62,42 @@ class Api(scrapy.Spider):
             }
 
 
+class InsertInBatches:
+    """OUTPUT is a URL and a table. One whose name ends in "keyed" gets upserts."""
+
+    def open_spider(self, spider=None):
+        import psycopg2.extras
+
+        url, table = output.split()
+        self.connection, self.rows, self.insert = psycopg2.connect(url), [], psycopg2.extras.execute_values
+        is_keyed = table.endswith("keyed")
+        columns = "id bigint, name text, price numeric, seller text, stock text, text text, copy int"
+        self.connection.cursor().execute(f"CREATE TABLE {table} ({columns}{', UNIQUE (copy, id)' * is_keyed})")
+        updates = ", ".join(f"{name} = excluded.{name}" for name in ["name", "price", "seller", "stock", "text"])
+        self.sql = f"INSERT INTO {table} VALUES %s" + f" ON CONFLICT (copy, id) DO UPDATE SET {updates}" * is_keyed
+
+    def process_item(self, item, spider=None):
+        self.rows.append(tuple(item.values()))
+        if len(self.rows) == 1000:
+            self.close_spider()
+        return item
+
+    def close_spider(self, spider=None):
+        self.insert(self.connection.cursor(), self.sql, self.rows, page_size=1000)
+        self.connection.commit()
+        self.rows = []
+
+
+class Postgres(Api):
+    start_urls = [f"{site}/same/{copy}/api/{page}.json" for copy in range(5) for page in range(2000)]
+    custom_settings = {"ITEM_PIPELINES": {InsertInBatches: 1}}
+
+    def parse(self, response):
+        copy = int(response.url.split("/")[4])
+        for item in super().parse(response):
+            yield {**item, "copy": copy}
+
+
 class Docs(scrapy.Spider):
     seen = set()
 
@@ -131,7 +167,7 @@ process = CrawlerProcess(
         "ROBOTSTXT_OBEY": True,
         "CONCURRENT_REQUESTS": 32,
         "CONCURRENT_REQUESTS_PER_DOMAIN": 32,
-        "FEEDS": {output: {"format": output.rpartition(".")[2], "encoding": "utf8"}},
+        "FEEDS": {} if job == "postgres" else {output: {"format": output.rpartition(".")[2], "encoding": "utf8"}},
     }
 )
 process.crawl(spider)

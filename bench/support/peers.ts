@@ -25,7 +25,10 @@ export function conda(name, ...packages) {
 
 /** Each gives the command to which a job's name and the site's URL are added. */
 export const PEERS = {
-  Scrapy: () => [join(conda("scrapy", "scrapy", "pillow"), "python3"), join(BENCH, "peers", "scrapy_jobs.py")],
+  Scrapy: () => [
+    join(conda("scrapy", "scrapy", "pillow", "psycopg2"), "python3"),
+    join(BENCH, "peers", "scrapy_jobs.py"),
+  ],
   Crawlee() {
     const folder = join(WORK, "crawlee");
     if (!existsSync(join(folder, "node_modules"))) {

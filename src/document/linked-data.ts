@@ -20,6 +20,7 @@ export interface PageData {
 
 /** What these lead to is not what the page is about. */
 const ASIDE = /^(isRelatedTo|isSimilarTo|isAccessoryOrSparePartFor|isConsumableFor|predecessorOf|successorOf)$/;
+const ASIDE_OR_LISTED = new RegExp(`${ASIDE.source}|^itemListElement$`);
 const MOST_COPIED = 20_000;
 
 const pages = new WeakMap<Element, PageData>();
@@ -49,7 +50,7 @@ export function pageDataIn(scope: Element): PageData {
 }
 
 /** Every object, the outer ones first, and whether it only stands beside the page's subject. */
-function objectsIn(root: Value): [Item, isAside: boolean][] {
+function objectsIn(root: Value, aside: RegExp): [Item, isAside: boolean][] {
   const queue: [Value, boolean][] = [[root, false]];
   const found: [Item, boolean][] = [];
   const add = (value: Value, isAside: boolean): void => {
@@ -60,7 +61,7 @@ function objectsIn(root: Value): [Item, isAside: boolean][] {
     if (!isTable(value)) add(value, isAside);
     else {
       found.push([value, isAside]);
-      for (const [name, member] of Object.entries(value)) add(member, isAside || ASIDE.test(name));
+      for (const [name, member] of Object.entries(value)) add(member, isAside || aside.test(name));
     }
   }
   return found;
@@ -85,10 +86,10 @@ function expanded(object: Item, byId: Map<Value | undefined, Item>): Value {
   return copy(object, []);
 }
 
-function findIn(root: Value, type: string): Value[] {
+function findIn(root: Value, type: string, aside = ASIDE): Value[] {
   const isType = (name: Value): boolean =>
     typeof name === "string" && (name === type || name.replace(/^.*[/#:]/, "") === type);
-  const objects = objectsIn(root);
+  const objects = objectsIn(root, aside);
   const byId = new Map<Value | undefined, Item>();
   for (const [object] of objects.toReversed())
     if (object["@id"] !== undefined) byId.set(object["@id"], Object.assign(byId.get(object["@id"]) ?? {}, object));
@@ -104,7 +105,12 @@ function findIn(root: Value, type: string): Value[] {
   });
 }
 
-function findOnPage({ jsonLd, microdata }: PageData, type: string): Value[] {
+/** A list's members stand for the page only if nothing else can, not even a script that is broken. */
+function findOnPage({ jsonLd, microdata, broken }: PageData, type: string, takesAll: boolean): Value[] {
+  for (const source of takesAll || type === "ListItem" ? [] : [() => jsonLd, microdata]) {
+    const own = findIn(source(), type, ASIDE_OR_LISTED);
+    if (own.length > 0 || (source === microdata && broken !== undefined)) return own;
+  }
   const found = findIn(jsonLd, type);
   return found.length > 0 ? found : findIn(microdata(), type);
 }
@@ -115,7 +121,9 @@ export function searchLinkedData(type: string, takesAll: boolean): Search {
     (match as Item | undefined)?.name ?? (match as Item | undefined)?.headline;
   return (scope, visit) => {
     const data = scope instanceof Element ? pageDataIn(scope) : undefined;
-    const found = data ? entryOf(data.byType, type, () => findOnPage(data, type)) : findIn(scope as Value, type);
+    const found = data
+      ? entryOf(data.byType, `${type} ${takesAll}`, () => findOnPage(data, type, takesAll))
+      : findIn(scope as Value, type);
     const name = nameOf(found.find(nameOf));
     return found.some((one) => (takesAll || (nameOf(one) ?? name) === name) && visit(one));
   };

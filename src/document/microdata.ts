@@ -2,6 +2,7 @@
 import { entryOf } from "../base/lazy.ts";
 import type { Item, Value } from "../values/value.ts";
 import { Element, walk } from "./tree/nodes.ts";
+import { amountText } from "./tree/amount-text.ts";
 import { visibleText } from "./tree/text.ts";
 
 const MOST_DEPTH = 32;
@@ -47,7 +48,9 @@ export function microdataIn(scope: Element): Item[] {
         : undefined;
       const value = isScope(element)
         ? read(element, depth + 1)
-        : (element.attribute("content") ?? attribute ?? visibleText(element));
+        : (element.attribute("content") ??
+          attribute ??
+          (/price$/i.test(element.attribute("itemprop") ?? "") ? amountText(element, true) : visibleText(element)));
       for (const name of names) {
         const key = name.replace(/^.*\//, "");
         if (value !== null) entryOf(values, key, () => []).push(value);

@@ -3,16 +3,24 @@ import { entryOf } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
 import { plainText } from "../values/characters.ts";
 import { Element } from "./tree/nodes.ts";
-import { visibleText } from "./tree/text.ts";
+import { isUnseen, visibleText } from "./tree/text.ts";
 
 const [WIDEST, MOST_CELLS] = [1000, 5_000_000];
 /** A title may stand above the header. */
 const ROWS_SEARCHED = 6;
 
-export const headingKey = (text: string): string => plainText(text).trim().toLowerCase();
+/** A footnote's mark or a sorting arrow is no part of a heading. */
+export const headingKey = (text: string): string =>
+  plainText(text)
+    .replace(/(?<=\S)(\s*(\[\w{1,3}\]|[*†‡▲▼▴▾↑↓↕⇅]))+\s*$/u, "")
+    .trim()
+    .toLowerCase();
 
 const childrenNamed = (element: Element, names: RegExp): Element[] =>
   element.children.filter((child): child is Element => child instanceof Element && names.test(child.name));
+
+/** A cell that is not displayed has no place in the grid, and the others move up. */
+const takesRoom = (cell: Element): boolean => !isUnseen(cell) || /visibility/i.test(cell.attribute("style") ?? "");
 
 function spanOf(cell: Element, name: string, most: number): number {
   const span = Number.parseInt(cell.attribute(name) ?? "", 10);
@@ -35,7 +43,7 @@ export class Grid {
       for (const [top, row] of rows.entries()) {
         const own = entryOf(this.rows, row, () => []);
         let left = 0;
-        for (const cell of childrenNamed(row, /^t[dh]$/)) {
+        for (const cell of childrenNamed(row, /^t[dh]$/).filter(takesRoom)) {
           while (own[left]) left++;
           const [width, height] = [spanOf(cell, "colspan", WIDEST), spanOf(cell, "rowspan", rows.length - top)];
           if ((cells += width * height) > MOST_CELLS) throw new Problem("a table's cells span too much");

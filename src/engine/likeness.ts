@@ -21,6 +21,12 @@ export interface Likeness {
 /** A filter bar and a pager go with the rows, so most of a frame may be missing, but not nearly all. */
 const LEAST_KEPT = 0.15;
 
+/** An API's keys are English, whatever its language. These say how the request went, and whether the list goes on. */
+const [OUTCOME, HAS_MORE] = [
+  /\.(is_?)?(success|ok|status|(status|err|error|ret)?_?code|errno)$/i,
+  /\.has_?(more|next)(_?pages?)?$/i,
+];
+
 const likeness = (kind: Likeness["kind"], difference = "", more: Partial<Likeness> = {}): Likeness => ({
   kind,
   difference,
@@ -81,15 +87,23 @@ function compareJson(full: JsonOutline, page: JsonOutline): Likeness {
   });
   const said = first && `it has ${first[0]}${Array.isArray(first[1]) ? "" : `: "${excerpt(toText(first[1]))}"`}`;
   const list = page.values[holder];
-  if (!Array.isArray(list)) return likeness("other", said ?? `it has no list at ${holder}`);
-  const more = { hasHolder: true, hasUnmatchedRows: list[0] !== 0 };
+  // Some languages write an empty list as null. An error can be written so too, and the page after it will tell.
+  if (!Array.isArray(list) && (list !== null || said || holder === "$"))
+    return likeness("other", said ?? `it has no list at ${holder}`);
+  const more = { hasHolder: true, hasUnmatchedRows: list !== null && list[0] !== 0 };
   if (said) return likeness("changed", said, more);
+  const denial = Object.entries(page.values).find(([path, value]) =>
+    OUTCOME.test(path)
+      ? full.values[path] !== undefined && toText(value) !== toText(full.values[path])
+      : HAS_MORE.test(path) && value === true,
+  );
+  if (denial) return likeness("changed", `it has ${denial[0]}: ${excerpt(JSON.stringify(denial[1]))}`, more);
   const changed = Object.entries(page.values).find(
     ([path, value]) => typeof value === "string" && value !== "" && value !== full.values[path],
   );
   return changed
     ? likeness("remark", `it has ${changed[0]}: "${excerpt(toText(changed[1]))}"`, more)
-    : likeness("empty", "", more);
+    : likeness(list ? "empty" : "remark", list ? "" : `it has ${holder}: null`, more);
 }
 
 /** `isSameList`: `full` is an earlier page of the same chain. */

@@ -12,9 +12,11 @@ const REMEMBERED = 2000;
 const [FEW, MANY] = [3, 5];
 const TRY = "runcrawl try FILE URL shows what the selectors see.";
 
-/** One page under several folders, or with other words in its query, has been asked for only once. */
+/** One page under several folders, or with other words in its query, has been asked for only once. So have the variants of a page that its path names. */
 function nameOf(url: string, body = ""): string {
-  const { host, pathname, search } = new URL(url);
+  const { host, pathname, search: query } = new URL(url);
+  const search =
+    /[\d-][^/.]*(\/|\.html?)?$/.test(pathname) && /[?&](variant|sku|size|colou?r|attribute)/i.test(query) ? "" : query;
   return `${host} ${/[^/]*\/?(index\.\w+)?$/.exec(pathname)?.[0]} ${(pathname + search).match(/\d+/g)?.join() ?? ""} ${body.slice(0, 200)}`;
 }
 

@@ -105,6 +105,11 @@ export class PageCommitter {
       return this.endChain(lease);
     }
     if (outcome.kind !== "page") throw new Error(`A page's task gave "${outcome.kind}".`);
+    if (asked.trail?.wasClosed && outcome.isClosed === false)
+      return this.failures.fail(
+        lease,
+        failure("it is cut short: it lacks the closing tags that the page before had", "transient"),
+      );
     this.count(asked.to, outcome);
     const leadsOn = verdict !== undefined && "leadsOn" in verdict && verdict.leadsOn;
     if (verdict?.kind === "repeats") {
@@ -240,7 +245,7 @@ export class PageCommitter {
   /** Notes the page's rows as its chain's, and gives what the next page is judged by. */
   private trailAfter(
     { id, request }: Lease,
-    { rowHashes = [], passedOver = [], listsNext = false, untilFields }: PageResult,
+    { rowHashes = [], passedOver = [], listsNext = false, untilFields, isClosed }: PageResult,
   ): Trail {
     const { chains, site } = this.parts;
     const { to, chain = id, trail, url, method, headers, body } = request;
@@ -255,6 +260,7 @@ export class PageCommitter {
       isListed: listsNext,
       wasListed: trail !== undefined && (trail.wasListed || trail.isListed),
       untilFields,
+      wasClosed: isClosed,
       previous: { url, method, headers, body },
     };
   }

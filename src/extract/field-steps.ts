@@ -1,4 +1,5 @@
 // A field's keys, as a chain of steps that each match passes through.
+import { amountText } from "../document/tree/amount-text.ts";
 import { trimmed } from "../values/characters.ts";
 import { compilePattern, guarded } from "../values/pattern.ts";
 import type { Place } from "../schema/place.ts";
@@ -57,19 +58,6 @@ function tidy(next: Step, keepsBlank: boolean, keepsGaps = false): Step {
   return step;
 }
 
-/** `$19<sup>99</sup>` is not 1999. */
-function withRaisedCents(element: Element): string {
-  const text = visibleText(element, (inner) =>
-    inner.name === "sup" || /cents|fraction|decimal/i.test(inner.attribute("class") ?? "") ? "\0" : "",
-  );
-  return text
-    .replaceAll(
-      /(?<![\d.,])(\d+(?:([.,])\d{3})*) ?\0+ ?(\d\d)(?!\d|[.,]\d)/g,
-      (_, units: string, group: string | undefined, cents: string) => `${units}${group === "." ? "," : "."}${cents}`,
-    )
-    .replaceAll("\0", "");
-}
-
 function readElement(element: Element, options: FieldOptions): string {
   if (options.type === "url" && !options.json)
     return element.attribute("href") ?? element.attribute("src") ?? element.attribute("srcset") ?? visibleText(element);
@@ -79,7 +67,8 @@ function readElement(element: Element, options: FieldOptions): string {
       ? element.attribute("content")
       : undefined;
   if (content !== undefined) return content;
-  if (options.type === "price" && !options.regex && !options.replace) return withRaisedCents(element);
+  if (/^(price|number|integer)$/.test(options.type ?? "") && !options.regex && !options.replace)
+    return amountText(element, options.type === "price");
   const readsTime = options.type === "date" && isAsFound;
   return (readsTime ? element.attribute("datetime") : undefined) ?? visibleText(element);
 }

@@ -29,6 +29,12 @@ export function rowsOf({ document, rows, links }: Extracted): Match[] {
   return anchorsTo(document, (url) => taken.has(url.href));
 }
 
+/** Whether a whole page goes on to its end. A fragment, as "load more" gives, has no end to look for. */
+export function isClosed(markup: Buffer | string): boolean | undefined {
+  if (["</html", "</body", "</HTML", "</BODY"].some((tag) => markup.lastIndexOf(tag) >= 0)) return true;
+  return /<(html|!doctype|head|body)\b/i.test(markup.slice(0, 2048).toString()) ? false : undefined;
+}
+
 /** Whether the page has a link of its own to a next page that was only counted up. */
 export function linksTo(page: Document, next: Link, param: string | undefined): boolean {
   const wanted = new URL(next.url);

@@ -21,7 +21,7 @@ const address = (): ReturnType<typeof o.filledText> =>
 const webhook = o.keys(
   {
     url: address(),
-    on: o.oneOrList(o.choice<RunEvent>(["failed", "finished", "items"]), {
+    on: o.choices<RunEvent>(["failed", "finished", "items"], {
       description:
         "`failed`: also when an error stopped the run. `items`: it finished, and the last export got some. Default: `failed`.",
     }),

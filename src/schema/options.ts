@@ -60,6 +60,12 @@ export function oneOrList<T extends TSchema>(member: T, notes: Notes = {}): Sche
   return either([member, list(member, { minItems: 1 })], notes) as Schema<Static<T> | Static<T>[]>;
 }
 
+/** One of the values, or a list of them. Unlike `enum`, a pattern binds only the single form. */
+export function choices<const T extends string>(values: readonly T[], notes: Notes = {}): Schema<T | T[]> {
+  const single = text({ pattern: `^(${values.join("|")})$`, expected: `${values.join(", ")}, or a list of those` });
+  return either([single, list(choice(values), { minItems: 1 })], notes) as Schema<T | T[]>;
+}
+
 export function scalar(notes: Notes = {}): Schema<string | number | boolean> {
   return shaped({ type: ["string", "number", "boolean"], ...notes });
 }

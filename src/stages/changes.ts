@@ -16,7 +16,7 @@ const schema = o.keys(
     watch: o.oneOrList(o.filledText(), {
       description: "The fields to compare. Default: all but helpers, and those that depend on the time.",
     }),
-    emit: o.oneOrList(o.choice<ChangeKind>([...USUAL, "same"]), {
+    emit: o.choices<ChangeKind>([...USUAL, "same"], {
       description: "The kinds of item to pass on. Default: `new`, `changed` and `gone`.",
     }),
   },

@@ -31,6 +31,8 @@ export interface Trail {
   /** Whether that page's own pager leads to this one, and whether an earlier page's led on. */
   isListed: boolean;
   wasListed: boolean;
+  /** That page had its closing tags. */
+  wasClosed?: boolean | undefined;
   previous?: WebRequest;
   untilFields?: Item | undefined;
 }

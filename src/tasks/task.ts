@@ -89,6 +89,8 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
   blank: boolean;
   /** For a list that is empty, and for a few that are not, to compare it with. */
   outline?: Outline | undefined;
+  /** For a page of a chain: its markup goes on to its closing tags. Absent for a fragment. */
+  isClosed?: boolean | undefined;
   /** Its own pager leads to `next`. */
   listsNext?: boolean | undefined;
   /** What `paginate.until` sees. */

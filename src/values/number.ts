@@ -32,6 +32,11 @@ const SCALES: Record<string, number> = {
   millionen: 6,
   crore: 7,
   crores: 7,
+  cr: 7,
+  rb: 3,
+  ribu: 3,
+  jt: 6,
+  juta: 6,
   b: 9,
   bn: 9,
   billion: 9,
@@ -48,6 +53,8 @@ const SIGN_BEFORE =
   /(?:(?<![\p{sc=Latin}\p{sc=Cyrillic}\d-])|(?<=^(?:CHF|EUR|USD|GBP)))[-−–](?:[A-Z]{0,2}\p{Sc}\s?)?$/u;
 const POWERS: Record<string, number> = { 十: 1, 百: 2, 千: 3, 万: 4, 萬: 4, 亿: 8, 億: 8 };
 const CURRENCY_WORDS = String.raw`RMB|[kK]r|zł|Kč|Ft|lei|лв|руб\p{L}*|р|грн|R[sp]|RM|Fr|TL|[dD]ollars?|[eE]uros?|eur|usd|[pP]ounds?|[yY]uan|[yY]en`;
+/** An amount that is said to be an old price or a saving. */
+const FORMER = /^\W*(was|save|you save|rrp|msrp|statt|uvp)\b:? ?\p{Sc}? ?\d[\d.,]*(?![\d.,]* ?%)(?: ?\p{Sc}(?!\d))?/iu;
 const FREE = /^\W*(free|gratis|gratuite?|grátis|kostenlos|бесплатно|免费|無料)\W*$/i;
 
 const currency = once(() => {
@@ -130,7 +137,12 @@ function scaleIn(
     name !== "" && isLocale(locale) && !/^en/i.test(locale)
       ? entryOf(scalesByLocale, locale, scalesOf).get(name)
       : undefined;
-  const power = own ?? (Object.hasOwn(SCALES, name) && (name.length > 2 || !space) ? SCALES[name] : undefined);
+  const power =
+    own ??
+    (Object.hasOwn(SCALES, name) &&
+    (name.length > 2 || !space || (isPrice && /^(K|M|Cr|mn|bn|rb|jt)$/.test(word) && rest.length === whole.length))
+      ? SCALES[name]
+      : undefined);
   if (power === undefined || (!isPrice && /^(m|b|mn)$/.test(word))) return [0, 0];
   // Outside a price, 4K and 5M are as likely to be sizes.
   return [isPrice || !/^[KMB]$/.test(word) || /[.,]/.test(written) ? power : undefined, whole.length];
@@ -139,7 +151,13 @@ function scaleIn(
 function valueAt(text: string, match: RegExpExecArray, reader: Reader): Amount | undefined {
   const [whole, written = "", exponent = "0", unit] = match;
   const rest = text.slice(match.index + whole.length, match.index + whole.length + 24);
-  const [scale] = unit ? [0] : scaleIn(rest, written, reader);
+  const [own] = unit ? [0] : scaleIn(rest, written, reader);
+  // In "$80-100k" the word belongs to both ends.
+  const [range, upper = ""] = (reader.isPrice && own === 0 && /^ ?[-–—] ?\p{Sc}?([\d.,]+)/u.exec(rest)) || [];
+  const isShared =
+    range !== undefined && Number.parseFloat(written) < Number.parseFloat(upper) && !/[.,]\d{3}/.test(written);
+  const isCents = reader.isPrice && /^ ?¢/.test(rest);
+  const [scale] = isShared ? scaleIn(rest.slice(range.length), upper, reader) : [isCents ? -2 : own];
   const digits = plainDigits(written, unit ? "." : (reader.decimal ?? (scale ? "." : undefined)));
   const before = text.slice(Math.max(0, match.index - 6), match.index);
   if (digits === undefined || scale === undefined || /(?<!\.)\.\.$/.test(before)) return undefined;
@@ -195,7 +213,9 @@ function ownerOfSign(text: string, left: RegExpExecArray, right: RegExpExecArray
 
 /** The amount beside a currency sign or word, else the first number. With no `decimal`, 1.299 is 1299. */
 export function readPrice(written: string, decimal: DecimalMark | undefined, locale = ""): Amount | undefined {
-  const text = withWholeAmounts(plainText(written));
+  const whole = withWholeAmounts(plainText(written));
+  const current = whole.replace(FORMER, "");
+  const text = /\p{Sc} ?\d|\d ?\p{Sc}/u.test(current) ? current : whole;
   const reader = { decimal, locale, isPrice: true };
   let first: RegExpExecArray | undefined;
   for (let match = nextNumber(text, 0), last, next; match; [last, match] = [match, next]) {
@@ -220,5 +240,7 @@ export function readPrice(written: string, decimal: DecimalMark | undefined, loc
       reader,
     );
   }
+  // A telephone number is no price.
+  if (first && /^(-\d{2,}){2}/.test(text.slice(endOf(first)))) return undefined;
   return first ? valueAt(text, first, reader) : FREE.test(text) ? 0 : undefined;
 }

@@ -7,7 +7,7 @@ pipeline:
   - export: out/items.csv
   - export: ./out/items.csv
   - export: out/items.cvs
-  - export: postgres://ann:hunter22@db.example/shop
+  - export: mysql://ann:hunter22@db.example/shop
   - export: out/items.xlsx
   - export: { to: out/a.json, delimiter: ";", key: title, batch: 10, fields: [titles], encoding: utf-9 }
   - export: { to: "out/{{ title }}.pickle.gz" }

@@ -28,7 +28,9 @@ export function collapse(text: string): string {
   return text.replaceAll(/\s{2,}|[^\S ]/g, " ").trim();
 }
 
-function isUnseen(element: Element): boolean {
+export const isBlock = ({ name }: Element): boolean => BLOCKS.has(name);
+
+export function isUnseen(element: Element): boolean {
   if (UNSEEN.has(element.name)) return true;
   if (!element.hasAttributes) return false;
   const hidden = element.attribute("hidden");
@@ -51,9 +53,13 @@ export function textContent(element: Element): string {
 
 /**
  * Scripts, styles and hidden elements left out, blocks parted by a space, white space collapsed. A script itself gives its source.
- * `markOf` may put something where an inner element begins.
+ * `markOf` may put something where an inner element begins, and `isLeftOut` may leave out more.
  */
-export function visibleText(element: Element, markOf?: (inner: Element) => string): string {
+export function visibleText(
+  element: Element,
+  markOf?: (inner: Element) => string,
+  isLeftOut?: (inner: Element) => boolean,
+): string {
   const { isXml } = element.tree;
   if (!isXml && (element.name === "script" || element.name === "style")) return textContent(element).trim();
   let text = "";
@@ -63,7 +69,7 @@ export function visibleText(element: Element, markOf?: (inner: Element) => strin
   walk(
     element,
     (node) => {
-      if (node instanceof Element && !isXml && isUnseen(node)) return false;
+      if (node instanceof Element && !isXml && (isUnseen(node) || isLeftOut?.(node))) return false;
       if (markOf && node instanceof Element) text += markOf(node);
       if (node instanceof Element) part(node);
       else if (node.isText) text += node.data;

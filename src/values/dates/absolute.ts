@@ -48,7 +48,10 @@ function aroundMonth(
 ): Parts | undefined {
   const [first, second] = numbers;
   const { calendar } = word.meaning ?? {};
-  if (!second) return isLong(first) ? undefined : { year: undefined, month, day: first, calendar };
+  if (!second)
+    return isLong(first) || /['’]$/.test(first?.gap ?? "")
+      ? undefined
+      : { year: undefined, month, day: first, calendar };
   const isYear = (token: Token | undefined): boolean =>
     isLong(token) ||
     /['’]$/.test(token?.gap ?? "") ||

@@ -168,6 +168,9 @@ export function readDate(
       DateTime.fromISO(text.replace(/(?<=^.{10}) /, "T").replace(" ", ""), { zone, setZone: true }),
       text.length > 10,
     );
+  // As milliseconds, these digits would be a day in 1976.
+  if (/^20\d{10}(\d\d)?$/.test(text))
+    return isoOf(DateTime.fromFormat(text.padEnd(14, "0"), "yyyyMMddHHmmss", { zone }), true);
   const [, epoch, millis] = EPOCH.exec(text) ?? [];
   if (epoch ?? millis)
     return isoOf(DateTime.fromMillis(Number(epoch ?? millis) * (Number(epoch) < 1e11 ? 1000 : 1), { zone }), true);

@@ -123,7 +123,9 @@ export function readSpan(
       tokens[tokens.indexOf(token) - 1]?.value !== undefined || !tokens.some(({ value }) => value !== undefined);
     if (unit && !count && isCounted) token.meaning = { unit };
   }
-  const terms = termsOf(tokens);
+  const terms = tokens.some(({ key }) => /^(half|halbe[nr]?|demie?|media|mezz)$/.test(key))
+    ? undefined
+    : termsOf(tokens);
   if (!terms?.[0] || directions.size > 1 || (terms.length > 1 && terms.every(({ isLabel }) => isLabel)))
     return undefined;
   if (isStrict && hadUnknown && tokens.some(({ key, meaning }) => meaning?.unit && /^[a-z]{1,2}$/.test(key)))
@@ -133,7 +135,8 @@ export function readSpan(
   const lastDirection = tokens.findLastIndex(({ meaning }) => meaning?.direction);
   if (tokens.slice(lastUnit, Math.max(lastUnit, lastDirection)).some(isUnknown)) return undefined;
   const tenses = new Set(terms.flatMap(({ sign, tense }) => sign ?? tense ?? []));
-  const [direction] = directions.size > 0 ? directions : tenses.size === 1 ? tenses : [];
+  // A unit's form is weak evidence: beside an unknown word, as in "5 min read", it is a length of time.
+  const [direction] = directions.size > 0 ? directions : tenses.size === 1 && !tokens.some(isUnknown) ? tenses : [];
   // Lists often give an age with no "ago". Any other word may be a direction that is not known, and 2013 is a year.
   const isAge =
     !hadUnknown &&

@@ -1,0 +1,116 @@
+// What a crawl costs night after night: npm run bench:nightly -- [reuse] [changes] [postgresql] [folder]
+import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import {
+  BENCH,
+  check,
+  CLI,
+  emptyFolder,
+  measure,
+  measureCrawl,
+  printHead,
+  printRow,
+  range,
+  runChosen,
+  WORK,
+} from "./support/measure.ts";
+import { PEERS } from "./support/peers.ts";
+import { startPostgres } from "./support/servers.ts";
+import { generate, put, SITE, startNginx } from "./support/sites.ts";
+
+const jobOf = (name) => parse(readFileSync(join(BENCH, "jobs", `${name}.yaml`), "utf8").replace("${SITE}", SITE));
+const linesOf = ({ cwd }) => readFileSync(join(cwd, "out.jsonl"), "utf8").split("\n").toSorted().join();
+const out = { export: "out.jsonl" };
+
+/** A million items, each with a key of its own. */
+function million(pipeline) {
+  const job = jobOf("api");
+  job.pages.api.fields.id = { select: "$.id", type: "integer" };
+  return {
+    ...job,
+    start: range(5).map((copy) => ({ url: `${SITE}/same/${copy}/api/{0..1999}.json`, carry: { copy } })),
+    pipeline,
+  };
+}
+
+function compare(name, base, run, target) {
+  printRow(name, base.wall, run.wall, base.wall / run.wall, run.memory);
+  check(base.wall / run.wall >= target, `${name}: the target is ${target}`);
+}
+
+/** Every hundredth product changes. */
+function editCatalog(night) {
+  const entries = range(10_000).map((id) => {
+    const time = new Date(Date.UTC(2020, 0, id % 100 === 0 ? night : 1));
+    for (const ending of ["html", "html.gz"]) utimesSync(join(WORK, "site", `catalog/p/${id}.${ending}`), time, time);
+    return `<url><loc>${SITE}/catalog/p/${id}.html</loc><lastmod>${time.toISOString()}</lastmod></url>`;
+  });
+  put("catalog/sitemap.xml", `<urlset>${entries.join("")}</urlset>`);
+}
+
+await Promise.all([generate("api"), generate("catalog")]);
+await startNginx();
+printHead("Job", "Against (s)", "Wall (s)", "Times as fast", "Peak (MB)");
+await runChosen({
+  async reuse() {
+    const job = { ...jobOf("catalog"), pipeline: [out] };
+    job.pages.product.reuse = true;
+    const bySitemap = {
+      ...job,
+      start: { sitemap: `${SITE}/catalog/sitemap.xml` },
+      pages: { product: job.pages.product },
+    };
+    for (const [name, crawl, target] of [
+      ["`ETag`", job, 2.5],
+      ["`lastmod`", bySitemap, 5],
+    ]) {
+      editCatalog(1);
+      const first = await measureCrawl(crawl);
+      const items = linesOf(first);
+      editCatalog(2);
+      const again = await measureCrawl(crawl, { cwd: first.cwd });
+      compare(`\`reuse\` by ${name}, against the first run`, first, again, target);
+      check(linesOf(again) === items && again.stats.requests.reused === 9900, `${name}: not the same items`);
+    }
+  },
+  async changes() {
+    const plain = await measureCrawl(million([out]));
+    const [crawl, cwd] = [million([{ changes: { key: ["copy", "id"] } }, out]), emptyFolder("changes")];
+    for (const night of ["first", "second", "third"]) {
+      const run = await measureCrawl(crawl, { cwd });
+      compare(`\`changes\`, ${night} night, against no such stage`, plain, run, 0.5);
+      check(
+        run.stats.items.kept === (night === "first" ? 1e6 : 0) && run.memory < 300,
+        `${night}: wrong items, or too much memory`,
+      );
+    }
+  },
+  async postgresql() {
+    const url = startPostgres();
+    for (const [table, key] of [["plain"], ["keyed", ["copy", "id"]]]) {
+      const scrapy = await measure(
+        [...PEERS.Scrapy(), "postgres", SITE, `${url} scrapy_${table}`],
+        emptyFolder("Scrapy"),
+      );
+      const run = await measureCrawl(million([{ export: { to: url, table, key } }]));
+      compare(`PostgreSQL, ${table}, against Scrapy`, scrapy, run, 5);
+    }
+  },
+  async folder() {
+    const cwd = emptyFolder("folder");
+    const alone = { wall: 0 };
+    for (const id of range(100)) {
+      const crawl = {
+        ...jobOf("one"),
+        start: `${SITE}/catalog/p/{${id * 10}..${id * 10 + 9}}.html`,
+        pipeline: [{ export: `${id}.jsonl` }],
+      };
+      writeFileSync(join(cwd, `${id}.yaml`), JSON.stringify(crawl, null, 1));
+      alone.wall += (await measureCrawl(crawl)).wall;
+    }
+    const run = await measure([process.execPath, CLI, ".", "--quiet"], cwd);
+    compare("100 crawls of 10 pages as a folder, against 100 commands", alone, run, 5);
+    check(run.memory < 400, "the folder takes too much memory");
+  },
+});
