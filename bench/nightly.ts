@@ -55,7 +55,7 @@ printHead("Job", "Against (s)", "Wall (s)", "Times as fast", "Peak (MB)");
 await runChosen({
   async reuse() {
     const job = { ...jobOf("catalog"), pipeline: [out] };
-    job.pages.product.reuse = true;
+    for (const page of Object.values(job.pages)) page.reuse = true;
     const bySitemap = {
       ...job,
       start: { sitemap: `${SITE}/catalog/sitemap.xml` },
@@ -71,7 +71,10 @@ await runChosen({
       editCatalog(2);
       const again = await measureCrawl(crawl, { cwd: first.cwd });
       compare(`\`reuse\` by ${name}, against the first run`, first, again, target);
-      check(linesOf(again) === items && again.stats.requests.reused === 9900, `${name}: not the same items`);
+      check(
+        linesOf(again) === items && again.stats.pages.read - again.stats.requests.reused <= 101,
+        `${name}: not the same items`,
+      );
     }
   },
   async changes() {

@@ -114,6 +114,39 @@ describe("changes", () => {
     expect(told((await shop.ok()).items)).toEqual(["4 changed"]);
   });
 
+  test("pages that a limit left unfetched give no removal, even in a replay", async () => {
+    const site = await serveCatalog(Object.fromEntries(range(300).map((id) => [id, 1])));
+    const crawl = site.crawl([{ export: "all.jsonl" }, { changes: { key: "id" } }, { export: "changes.jsonl" }]);
+    const shop = project(crawl);
+    await shop.ok();
+    shop.write("shop.yaml", { ...crawl, limits: { items: 2 } });
+    await shop.ok();
+    shop.write("shop.yaml", crawl);
+    await shop.ok(["replay"]);
+    expect(shop.lines("changes.jsonl")).toHaveLength(300);
+  });
+
+  test("what remember knows is not gone, and a once page that comes back is new", async () => {
+    const site = await serveCatalog({ 1: 1, 2: 1, 3: 1 });
+    const remembers = project(site.crawl([{ dedupe: { key: "id", remember: true } }, { changes: { key: "id" } }]));
+    await remembers.ok();
+    expect((await remembers.ok()).items).toEqual([]);
+    const shop = project(site.crawl([{ changes: { key: "id" } }], { once: true }));
+    await shop.ok();
+    delete site.prices[3];
+    expect(told((await shop.ok()).items)).toEqual(["3 gone"]);
+    site.prices[3] = 1;
+    expect(told((await shop.ok()).items)).toEqual(["3 new"]);
+  });
+
+  test("a limit in the middle of an unwind repeats no row", async () => {
+    const items = range(2).map((id) => ({ id, size: ["S", "M"] }));
+    const pipeline = [{ changes: { key: "id" } }, { unwind: "size" }, { export: "out.jsonl" }];
+    const shop = await withItems(items, pipeline, { limits: { items: 3 } });
+    for (const _ of range(3)) await shop.ok();
+    expect(shop.lines("out.jsonl").map(({ id, size }) => id + size)).toEqual(["1S", "1M", "2S", "2M"]);
+  });
+
   test.for([{}, { optional: true, carry: { link: "a" } }])(
     "a failed page hides only what it led to: %j",
     async (follow) => {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { project, until, withItems } from "./support/command.ts";
 import { need } from "./support/programs.ts";
-import { reply, serve, serveShop, shopCrawl } from "./support/site.ts";
+import { freePort, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
 
 async function serveHook(answers = []) {
   const hook = await serve({ "*": () => (answers.length > 0 ? answers.shift() : reply(204)) });
@@ -50,6 +50,24 @@ describe("notify", () => {
     expect((await shop.command(["status", "shop.yaml"])).code).toBe(1);
   });
 
+  test("a recording replays with the webhook's variable unset, and nobody is told", async () => {
+    const hook = await serveHook();
+    const shop = await withItems([{ id: 1 }], [], { notify: { url: "${HOOK}", on: ["finished", "failed"] } });
+    expect((await shop.command(["test", "--record", "shop.yaml"], { HOOK: hook.address })).code).toBe(0);
+    expect(await shop.command(["test", "shop.yaml"])).toMatchObject({ code: 0 });
+    expect(hook.requests).toEqual([]);
+  });
+
+  test("after a retry, lists only what that added", async () => {
+    const [hook, site] = [await serveHook(), await serveShop(2, { "/p/2": reply(500) })];
+    const more = { http: { retries: 0 }, expect: { failed: "90%" }, notify: { url: hook.address, on: "items" } };
+    const shop = project(shopCrawl(site, { ...more, pipeline: [{ changes: { key: "id" } }, { export: "out.jsonl" }] }));
+    await shop.ok();
+    delete site.routes["/p/2"];
+    await shop.ok(["retry"]);
+    expect(hook.bodies().map(({ text }) => text.match(/•.*/g))).toEqual([["• 1: new"], ["• 2: new"]]);
+  });
+
   test("is sent although a kill came in between", async () => {
     const hook = await serveHook([null]);
     const shop = await withItems([{ id: 1 }], [{ changes: { key: "id" } }], {
@@ -94,6 +112,13 @@ describe("a folder", () => {
     const { stdout } = await home.command(["status", ...files, "--format", "prometheus"]);
     expect(stdout).toContain('runcrawl_last_run_success{crawl="b",file="crawls/b.yaml"} 0');
     execFileSync(need(context, "promtool"), ["check", "metrics"], { input: stdout });
+  });
+
+  test("one crawl's dead proxy is not the host's failure", async () => {
+    const site = await serveShop(3);
+    const dead = { http: { proxy: `http://127.0.0.1:${await freePort()}`, retries: 0 } };
+    const home = project(undefined, { "a.yaml": shopCrawl(site, dead), "b.yaml": shopCrawl(site) });
+    expect((await home.command([".", "--jobs", "1"])).stderr).toMatch(/a.yaml +failed.*\nb.yaml +finished/);
   });
 
   test("a host gets the strictest politeness", async () => {

@@ -27,19 +27,27 @@ export class Delivery {
   private readonly reread: (entry: number) => Entry;
   private readonly open = new Set<Ack>();
   private readonly observer: AckObserver;
+  /** For acks that nothing waits for and no limit can leave open. Listing them would cost more than all their other work. */
+  private readonly lightObserver: AckObserver;
   private readonly unattributed: () => Identity;
+  private readonly hasLimit: boolean;
   private loose = { id: "" };
 
   /** `reread` gives an entry as it was logged, before any stage changed its items. */
-  constructor(state: IncrementalState, reread: (entry: number) => Entry) {
+  constructor(state: IncrementalState, reread: (entry: number) => Entry, hasLimit: boolean) {
+    this.hasLimit = hasLimit;
     this.state = state;
     this.reread = reread;
     this.unattributed = once(() => this.identityOf("~unattributed"));
+    this.lightObserver = {
+      opened: () => undefined,
+      done: (_, doneParts) => doneParts.forEach((part) => this.notePart(part, false)),
+    };
     this.observer = {
       opened: (ack) => this.open.add(ack),
       done: (ack, doneParts) => {
         this.open.delete(ack);
-        for (const part of doneParts) this.notePart(part, false);
+        this.lightObserver.done(ack, doneParts);
       },
     };
   }
@@ -82,7 +90,7 @@ export class Delivery {
 
   /** Gives the ack that takes this one's place. `onHandled` is called unless it ends as held back. */
   untilHandled(ack: Ack, keyOf: () => string, onHandled: () => void): Ack {
-    const successor = new Ack(this.observer, {
+    const successor = new Ack(ack.isTracked || this.hasLimit ? this.observer : this.lightObserver, {
       parents: [ack],
       identity: this.state.hasParts ? this.identityOf(keyOf()) : new LazyIdentity(keyOf),
       onDone: (fate) => fate !== "held" && onHandled(),

@@ -150,7 +150,7 @@ export class ChainJudge {
     return {
       paging: pagingOf(options),
       trail: request.chain === undefined ? undefined : (request.trail ?? UNKNOWN_TRAIL),
-      reply: page ? (hasMoved ? "moved" : "page") : isGone(outcome) ? "gone" : "failed",
+      reply: page ? (hasMoved ? "moved" : "page") : isGone(outcome) || outcome.status === 204 ? "gone" : "failed",
       isLast: await this.isLast(request, fetched),
       hasNext: page?.next !== undefined,
       listsNext: page?.listsNext === true,

@@ -9,7 +9,7 @@ export interface ChainEvidence {
   paging: Paging;
   /** What the pages before have shown. Absent on the first. */
   trail: Trail | undefined;
-  /** `gone`: 404 or 410. `moved`: a redirect to a page that has no number, or that the run has had. */
+  /** `gone`: 404, 410 or 204. `moved`: a redirect to a page that has no number, or that the run has had. */
   reply: "page" | "moved" | "gone" | "failed";
   /** The user's `until` holds. */
   isLast: boolean;

@@ -187,6 +187,7 @@ export class Crawler {
     this.phase = "over";
     this.limit = limit;
     if (limit !== "items" && limit) this.parts.progress.limit = limit;
+    if (limit && this.frontier.pending > 0) this.parts.progress.hasUnfetched = true;
     this.hasRetracted = this.committer.conclude(limit !== undefined).some((entry) => entry <= this.log.lastRead);
     this.parts.database.commit();
     this.log.end();

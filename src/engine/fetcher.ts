@@ -114,7 +114,8 @@ export class Fetcher {
       for (let tries = 1, spent = 0, lastTry = began; ; tries++) {
         if (!holding) await politeness.acquire(host);
         holding = true;
-        if (host.down && host.isDown) return failure(`the host is down (${host.down.cause})`, "transient");
+        if (host.down?.route === settings.route && host.isDown)
+          return failure(`the host is down (${host.down.cause})`, "transient");
         const outcome = await this.send(
           this.taskBuilder.taskFor(asked, request, new URL(url), settings, rules),
           host,
@@ -179,7 +180,8 @@ export class Fetcher {
     if (urls.size < REFUSED_URLS) urls.add(request.url);
     if (urls.size < REFUSED_URLS || now - since < REFUSING_TIMEOUTS * request.timeout) return;
     const cause = `${host.name} has answered ${status} to everything for ${formatDuration(now - since)}`;
-    if (this.lastServed > since + (now - since) / 2) return void (host.down = { until: now + DOWN_MS, cause });
+    if (this.lastServed > since + (now - since) / 2)
+      return void (host.down = { until: now + DOWN_MS, cause, route: this.parts.hosts.settingsOf(host).route });
     this.parts.progress.retriesOnResume = true;
     throw new Problem(`${cause}, last at ${request.url}.`, "Wait a while, and slow down with http.delay.");
   }
@@ -202,7 +204,11 @@ export class Fetcher {
         await this.send(task, host, 1).finally(() => politeness.release(host));
       }
       if (host.lastAnswer > began) return;
-      host.down = { until: performance.now() + DOWN_MS, cause: outcome.cause };
+      host.down = {
+        until: performance.now() + DOWN_MS,
+        cause: outcome.cause,
+        route: this.parts.hosts.settingsOf(host).route,
+      };
       tell("detail", `${host.name} is down: ${outcome.cause}`);
     };
     const isOwn = host.probe === undefined;
@@ -213,15 +219,16 @@ export class Fetcher {
   }
 
   private robotsOf(host: Host, { protocol, origin }: URL): Rules | Promise<Rules> {
-    const { token } = this.parts.hosts.settingsOf(host);
-    const known = host.robots.get(protocol + token);
+    const { token, route } = this.parts.hosts.settingsOf(host);
+    const name = protocol + token + route;
+    const known = host.robots.get(name);
     if (known && (known instanceof Promise || known.until > performance.now())) return known;
     const { politeness, tell } = this.parts;
     host.holds++;
     const loading = this.fetch({ request: { url: `${origin}/robots.txt` }, job: { kind: "robots" } }).then(
       ({ outcome }) => {
         const rules = rulesFrom(outcome, origin, token);
-        host.robots.set(protocol + token, rules);
+        host.robots.set(name, rules);
         if (rules.delay > host.pace.delay) {
           tell("notice", `${host.name}'s robots.txt asks for ${formatDuration(rules.delay)} between requests.`);
           host.pace.delay = rules.delay;
@@ -233,13 +240,13 @@ export class Fetcher {
       },
       (error: unknown) => {
         this.robotsErrors.add(error);
-        host.robots.delete(protocol + token);
+        host.robots.delete(name);
         host.holds--;
         politeness.wake(host);
         throw error;
       },
     );
-    host.robots.set(protocol + token, loading);
+    host.robots.set(name, loading);
     return loading;
   }
 }

@@ -23,6 +23,8 @@ export interface HostSettings {
   cookies: [name: string, value: string][];
   /** The name that robots.txt knows us by. */
   token: string;
+  /** How the host is reached. What one crawl learns of it holds only for crawls that go the same way. */
+  route: string;
 }
 
 export function harmlessOnly(headers: Record<string, string>): Record<string, string> {
@@ -77,6 +79,7 @@ export function settingsFor(http: HttpOptions, url: Pick<URL, "host" | "hostname
     cookies: [cookie, trusted ? http.cookies : undefined, ...overrides.map((override) => override.cookies)].flatMap(
       (some) => cookiePairs(some),
     ),
+    route: JSON.stringify([merged.proxy, merged.verifyTls, merged.timeout]),
     token: /compatible; *([\w-]+)/.exec(agent)?.[1] ?? /^(?!Mozilla)[\w-]+/.exec(agent)?.[0] ?? "runcrawl",
   };
 }

@@ -203,7 +203,8 @@ export class PageCommitter {
     // A page that gave nothing may have been an error, and costs little to read again.
     const visits = site.pages[to]?.once && !isEmpty ? keys.map((key): [string, Visit] => [key, visit]) : [];
     this.follow(lease, visit, url);
-    for (const row of result.unlinkedRows) this.placeholders.forRow(row, facts);
+    for (const row of result.unlinkedRows)
+      if (this.placeholders.forRow(row, facts) === undefined) this.parts.pageLinks?.noteUnread(lease.request.key);
     if (this.merges(to))
       this.merger.add(chain, { facts, key: keys[0], items: JSON.parse(result.items) as Item[], visits, isIncomplete });
     else if (count === 0 && optional && site.pages[to]?.fields)

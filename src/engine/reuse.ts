@@ -29,10 +29,10 @@ const BARE_TIME = /^\s*\{\{\s*\$fetchedAt\s*\}\}\s*$/;
 /** A day has ended in every zone this long after it began in UTC. */
 const DAY_ENDS_MS = 36 * 3_600_000;
 
-/** A `lastmod` with no time says nothing of a second change on the same day. */
+/** A `lastmod` with no time says nothing of a second change on the same day, nor does one in the future. */
 function settled(lastmod: string | undefined): string | null {
   if (lastmod === undefined) return null;
-  return lastmod.includes(":") || Date.parse(lastmod) + DAY_ENDS_MS < Date.now() ? lastmod : null;
+  return Date.parse(lastmod) + (lastmod.includes(":") ? 0 : DAY_ENDS_MS) <= Date.now() ? lastmod : null;
 }
 
 export class Reuse {

@@ -15,7 +15,7 @@ export interface PageSource {
 export class Host {
   readonly name: string;
   readonly pace = new Pace(Infinity, 0);
-  /** By protocol and by the name that robots.txt is read for. */
+  /** By protocol, route, and the name that robots.txt is read for. */
   readonly robots = new Map<string, HostRobots>();
   /** Requests that are begun and need a turn: media, robots.txt, redirects and retries. They go before new pages. */
   readonly waiting: (() => void)[] = [];
@@ -32,7 +32,7 @@ export class Host {
   lastServed = -Infinity;
   /** Since it last served anything: when it began to answer 429 or 503, and to what. */
   refusals: { since: number; urls: Set<string> } | undefined;
-  down: { until: number; cause: string } | undefined;
+  down: { until: number; cause: string; route: string } | undefined;
   probe: Promise<void> | undefined;
 
   constructor(name: string) {

@@ -65,7 +65,7 @@ function swapAll({ replies, ...rest }: Recording, swaps: Swap[]): Recording {
 export function withoutSecrets(plan: Plan, recording: Omit<Recording, "variables">, issued: string[]): Recording {
   const isNeeded = ({ path: [section, index] }: Plan["variables"][number]): boolean => {
     const { writes, runsUserCode } = (section === "pipeline" && plan.pipeline[Number(index)]?.traits) || {};
-    return !writes && !runsUserCode && section !== "http" && section !== "login";
+    return !writes && !runsUserCode && !["http", "login", "notify"].includes(String(section));
   };
   const secret = plan.variables.filter(isSecretUse).filter(({ value = "" }) => plan.secrets.includes(value));
   const variables = Object.fromEntries(plan.variables.filter(isNeeded).map(({ name, value }) => [name, value]));

@@ -5,6 +5,8 @@ import { formatCount, formatDuration } from "../values/units.ts";
 import { excerpt } from "../values/value.ts";
 import type { Report } from "./report.ts";
 
+type WasTold = (change: ChangeFigures["examples"][number]) => boolean;
+
 const [CHANGES_LISTED, FIELDS_LISTED] = [5, 3];
 const LOOKALIKES: Record<string, string> = {
   "<": "‹",
@@ -30,8 +32,9 @@ export function changeCounts(changes: ChangeFigures): string {
   return (["new", "changed", "gone"] as const).map((kind) => `${formatCount(changes[kind])} ${kind}`).join(", ");
 }
 
-function changeLines(changes: ChangeFigures): string[] {
-  const lines = changes.examples.slice(0, CHANGES_LISTED).map(({ change, key, fields }) => {
+function changeLines(changes: ChangeFigures, wasTold: WasTold | undefined): string[] {
+  const news = changes.examples.filter((change) => !wasTold?.(change));
+  const lines = news.slice(0, CHANGES_LISTED).map(({ change, key, fields }) => {
     const values = fields
       .slice(0, FIELDS_LISTED)
       .map(
@@ -40,19 +43,18 @@ function changeLines(changes: ChangeFigures): string[] {
       );
     return `• ${plain(key)}: ${values.join(", ") || change}`;
   });
-  return [changeCounts(changes), ...lines, ...(changes.examples.length > lines.length ? ["• and more"] : [])];
+  return [
+    `${changeCounts(changes)}${wasTold ? ", with those told before" : ""}`,
+    ...lines,
+    ...(news.length > lines.length ? ["• and more"] : []),
+  ];
 }
 
-export function notificationText({
-  crawl,
-  outcome,
-  elapsed,
-  pages,
-  items,
-  reasons,
-  stages,
-  isPublished,
-}: Report): string {
+/** `wasTold` is for a run that has been published before. */
+export function notificationText(
+  { crawl, outcome, elapsed, pages, items, reasons, stages, isPublished }: Report,
+  wasTold?: WasTold,
+): string {
   const failed = totalOf(pages.failed);
   const figures = [`${formatCount(pages.read, "page")} read`, `${formatCount(items.found, "item")} found`];
   if (failed > 0) figures.push(`${formatCount(failed, "page")} failed`);
@@ -60,7 +62,7 @@ export function notificationText({
     `${crawl} ${outcome} after ${formatDuration(elapsed)}: ${figures.join(", ")}.`,
     ...reasons.slice(0, 3).map(({ message }) => plain(message, 300)),
     ...(isPublished
-      ? stages.flatMap(({ changes }) => (changes ? changeLines(changes) : []))
+      ? stages.flatMap(({ changes }) => (changes ? changeLines(changes, wasTold) : []))
       : ["Nothing was published."]),
   ].join("\n");
 }

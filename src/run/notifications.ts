@@ -27,11 +27,17 @@ export function queueNotifications(database: Database, { webhooks }: Plan, repor
   const items = report.stages.findLast(({ output }) => output)?.output?.items ?? report.items.kept;
   const record = lastRecord(database);
   // A `retry` or `replay` that adds nothing is no news.
-  if (report.outcome === "finished" && record.notifiedItems !== items) {
+  const earlier = record.notified;
+  const nameOfChange = (change: object): string => digest(JSON.stringify(change)).slice(0, 8);
+  if (report.outcome === "finished" && earlier?.items !== items) {
     events.push("finished", ...(items > 0 ? (["items"] as const) : []));
-    record.notifiedItems = items;
+    record.notified = {
+      items,
+      changes: report.stages.flatMap(({ changes }) => changes?.examples.map(nameOfChange) ?? []),
+    };
   }
-  const json = JSON.stringify({ text: notificationText(report), report });
+  const text = notificationText(report, earlier && ((change) => earlier.changes.includes(nameOfChange(change))));
+  const json = JSON.stringify({ text, report });
   for (const webhook of webhooks.filter(({ on }) => on.some((event) => events.includes(event))))
     database.prepare("INSERT INTO notifications VALUES (NULL, ?, ?)").run(nameOf(webhook), json);
   const kept = MOST_QUEUED * webhooks.length;

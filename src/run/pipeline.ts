@@ -45,7 +45,7 @@ export class Pipeline {
   private readonly stages: Stage[] = [];
   private readonly context: RunContext;
   private readonly planned: PlannedStage[];
-  private readonly rejectionListeners: [stage: number, listener: (row: Row) => void][] = [];
+  private readonly passListeners: [stage: number, listener: (row: Row) => void][] = [];
   private limit = Infinity;
   private isCut = false;
 
@@ -108,7 +108,7 @@ export class Pipeline {
             isPlaceholder,
             isIncomplete: isPlaceholder && isIncomplete,
           };
-          if (this.isNew(row)) yield row;
+          if (this.isNew(row, 0)) yield row;
         }
         opened.ack.close(isIncomplete && !isPlaceholder ? "held" : "dropped");
       }
@@ -119,8 +119,9 @@ export class Pipeline {
   }
 
   /** Takes out a row that an earlier run delivered, while it held back the rest of its page or item. */
-  private isNew(row: Row): boolean {
+  private isNew(row: Row, stage: number): boolean {
     if (!row.ack.wasDelivered()) return true;
+    this.passOver(row, stage);
     this.counts.spared++;
     this.leave({ ...row, isWritten: false }, "dropped");
     return false;
@@ -175,12 +176,16 @@ export class Pipeline {
       figures,
       countFailure,
       isFrom,
-      onRejected: (listener) => this.rejectionListeners.push([index, (row) => isFrom(row) && listener(row)]),
+      onPassedOver: (listener) => this.passListeners.push([index, (row) => isFrom(row) && listener(row)]),
       isFollowedByExport: this.planned
         .slice(index + 1)
         .some((later) => later.destination && !later.isImplied && overlaps(later)),
       // What it lacks may be why it is dropped.
       drop: (row, reason) => remove(row, reason, row.isIncomplete ? "held" : "dropped"),
+      dropKnown: (row) => {
+        if (!row.isIncomplete) this.passOver(row, index);
+        return remove(row, "given by an earlier run", row.isIncomplete ? "held" : "dropped");
+      },
       reject: (row, reason) => {
         if (row.part === "") this.counts.rejected++;
         return remove(row, reason, "held");
@@ -199,7 +204,7 @@ export class Pipeline {
           part: number === 0 ? row.part : `${row.part} ${by} ${number}`,
           ack: row.ack.part(label, isMember),
         };
-        return this.isNew(part) ? part : undefined;
+        return this.isNew(part, index) ? part : undefined;
       },
       absorb: (count, kept) => {
         if (count > kept) figures.dropped["not passed on"] = { count: count - kept };
@@ -215,8 +220,12 @@ export class Pipeline {
   }
 
   private holdBack(row: Row, stage: number): void {
-    for (const [index, listener] of this.rejectionListeners) if (stage <= index) listener(row);
+    this.passOver(row, stage);
     this.leave(row, "held");
+  }
+
+  private passOver(row: Row, stage: number): void {
+    for (const [index, listener] of this.passListeners) if (stage <= index) listener(row);
   }
 
   /** A row leaves the pipeline, at its end or before. */

@@ -6,6 +6,7 @@ import type { PublishContext } from "../stages/stage.ts";
 import type { PublicationKind } from "../state/incremental-state.ts";
 import { type Outputs, placeOf } from "../state/ledger.ts";
 import { forgetQueuedPages, type RunRecord, stateRecord } from "../state/run-state.ts";
+import { publishEdits } from "../state/snapshots.ts";
 import { tally } from "../values/tally.ts";
 import { FAILURES_LISTED } from "./item-counts.ts";
 import type { Report } from "./report.ts";
@@ -35,9 +36,9 @@ export class Publication {
     const rewritten = destinations.filter(({ isPrinted }) => !isPrinted).map(({ name }) => name);
     // A replay to some other place takes nothing back.
     const isFirst = record.isPublished !== true;
-    makePermanent(
-      isFirst ? "first" : record.destinations.some((name) => rewritten.includes(name)) ? "replaces" : "adds",
-    );
+    const kind = isFirst ? "first" : record.destinations.some((name) => rewritten.includes(name)) ? "replaces" : "adds";
+    makePermanent(kind);
+    publishEdits(context.database, record.attempts, kind !== "adds");
     record.destinations = [...new Set([...record.destinations, ...destinations.map(({ name }) => name)])];
     // Batches that an earlier, longer publication left would repeat its items.
     const series = new Set(outputs.files.flatMap((file) => file.series?.name ?? []));

@@ -81,7 +81,11 @@ export class RunAttempt {
       signal,
       run: this.facts,
       database,
-      delivery: new Delivery(this.incremental, (id) => (this.crawler as Crawler).log.entry(id)),
+      delivery: new Delivery(
+        this.incremental,
+        (id) => (this.crawler as Crawler).log.entry(id),
+        this.itemLimit !== undefined,
+      ),
       keys: new AttemptKeys(database),
       mediaIndex: this.mediaIndex,
       ledger: this.ledger,
@@ -99,7 +103,10 @@ export class RunAttempt {
         return (await (this.crawler as Crawler).fetchMedia(wanted)).outcome;
       },
       missedPages: () =>
-        this.crawler?.limit || plan.stopsAtKnownRows || plan.starts.some((start) => start.redis !== undefined)
+        this.crawler?.limit ||
+        opened.progress.hasUnfetched ||
+        plan.stopsAtKnownRows ||
+        plan.starts.some((start) => start.redis !== undefined)
           ? () => true
           : hiddenPages(database, (type) => paginateOf(plan.site.pages[type] ?? {})?.merge === true),
       log: (message) => settings.tell("notice", message),

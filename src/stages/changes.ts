@@ -55,7 +55,7 @@ export const changes = defineStage(
     };
     return (context) => {
       const comparison = new Comparison(plan, context);
-      context.onRejected((row) => comparison.passOver(row, !row.isPlaceholder));
+      context.onPassedOver((row) => comparison.passOver(row, !row.isPlaceholder));
       return async function* (rows) {
         for await (const row of rows) {
           let applies;

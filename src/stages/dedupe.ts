@@ -46,7 +46,7 @@ export const dedupe = defineStage(
         const key = compactKey(JSON.stringify(values));
         if (!keys.add(`${index}${key}`)) return context.drop(row, reason);
         if (!options?.remember) return row;
-        if (delivery.wasRemembered(memoryName + key)) return context.drop(row, "given by an earlier run");
+        if (delivery.wasRemembered(memoryName + key)) return context.dropKnown(row);
         row.ack = delivery.remember(row.ack, memoryName + key);
         return row;
       });

@@ -99,10 +99,12 @@ export interface StageContext extends RunContext {
   applies(row: Row): boolean | Promise<boolean>;
   /** The same, for `from` alone. */
   isFrom(row: Row): boolean;
-  /** Hears of each row of its page types that is held back by this stage or one before it. */
-  onRejected(listener: (row: Row) => void): void;
+  /** Hears of each row of its page types that is held back, or left out as given before, up to this stage. */
+  onPassedOver(listener: (row: Row) => void): void;
   /** Drops a row that is not wanted. */
   drop(row: Row, reason: string): undefined;
+  /** Drops a row that an earlier run gave. */
+  dropKnown(row: Row): undefined;
   /** Drops a row that is not right, so that `once` reads its page again. */
   reject(row: Row, reason: string): undefined;
   /** Rejects a row on which an expression failed. Any other error is thrown again. */

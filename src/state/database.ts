@@ -20,8 +20,7 @@ const SCRATCH = `
   CREATE TEMP TABLE compared (key TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TEMP TABLE unsure (key TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TEMP TABLE failed_pages (page TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE TEMP TABLE deferred (id INTEGER PRIMARY KEY, key TEXT NOT NULL, json TEXT NOT NULL);
-  CREATE TEMP TABLE snapshot_edits (key TEXT NOT NULL, json TEXT);`;
+  CREATE TEMP TABLE deferred (id INTEGER PRIMARY KEY, key TEXT NOT NULL, json TEXT NOT NULL);`;
 
 type Parameter = string | number | null;
 

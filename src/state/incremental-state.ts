@@ -2,7 +2,6 @@
 import type { Link } from "../extract/links.ts";
 import type { Database } from "./database.ts";
 import type { Entry } from "./item-log.ts";
-import { publishEdits } from "./snapshots.ts";
 
 /** The links of a page that will not be fetched again. */
 export interface Visit {
@@ -130,7 +129,6 @@ export class IncrementalState {
       replaces: ["delivered_parts", "visited", "remembered", "waits"],
       adds: [],
     };
-    publishEdits(this.database, kind !== "adds");
     run(`DELETE FROM waiting_items WHERE run = ? OR ${hasOverdue}`);
     // A `once` page's rows are known by each other, so all of them are kept.
     run(`INSERT INTO waiting_items SELECT DISTINCT ?, log.id, is_placeholder,

@@ -68,7 +68,8 @@ const toFormat2: Migration = (folder) => `
   CREATE TABLE row_names (key TEXT, variant TEXT, json TEXT NOT NULL, PRIMARY KEY (key, variant));
 
   CREATE TABLE snapshots (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE published_edits (key TEXT NOT NULL, json TEXT);
+  CREATE TABLE snapshot_edits (attempt INTEGER NOT NULL, key TEXT NOT NULL, json TEXT);
+  CREATE TABLE published_attempts (attempt INTEGER PRIMARY KEY);
   CREATE TABLE page_links (page TEXT, parent TEXT, run TEXT NOT NULL, PRIMARY KEY (page, parent)) WITHOUT ROWID;
   CREATE TABLE unread_pages (page TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE reusable_pages (key TEXT PRIMARY KEY, edition TEXT NOT NULL, run TEXT NOT NULL, lastmod TEXT, json TEXT NOT NULL);

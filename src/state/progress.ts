@@ -54,6 +54,8 @@ export interface Progress {
   redirects: number;
   cached: number;
   reused: number;
+  /** A limit left pages that no `retry` or `replay` will fetch. */
+  hasUnfetched?: boolean;
   bytes: number;
   /** `TYPE items`, `TYPE follow` and `TYPE paginate`, for each that has ever given something. */
   fruitful: string[];

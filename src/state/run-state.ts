@@ -53,8 +53,8 @@ export interface RunRecord {
   /** Batches of an earlier publication, which may now be too many. */
   earlierFiles: OutputFile[];
   isPublished?: boolean;
-  /** How many items the webhooks were told of. */
-  notifiedItems?: number;
+  /** What the webhooks were told of: how many items, and the digests of the changes that were listed. */
+  notified?: { items: number; changes: string[] };
   /** It began under format 1, and databases know its rows by that format's ids. */
   isFromFormat1?: boolean;
   batch?: Batch | undefined;

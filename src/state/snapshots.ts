@@ -6,21 +6,23 @@ import type { Database } from "./database.ts";
 /** One stage's items, by key. */
 export class Snapshot {
   private readonly name: string;
+  private readonly attempt: number;
   /** Asked late, since the snapshot moves on after the stages are opened. */
   private readonly isEmpty: () => boolean;
   private readonly sql;
 
-  constructor(database: Database, name: string) {
+  constructor(database: Database, name: string, attempt: number) {
     this.name = name;
+    this.attempt = attempt;
     const own = "key > ?1 AND key < ?1 || '~'";
-    for (const table of ["compared", "unsure", "snapshot_edits", "deferred"])
+    for (const table of ["compared", "unsure", "deferred"])
       database.prepare(`DELETE FROM temp.${table} WHERE ${own}`).run(name);
     this.isEmpty = once(() => database.prepare(`SELECT 1 FROM snapshots WHERE ${own}`).get(name) === undefined);
     this.sql = {
       get: database.prepare<[string]>("SELECT json FROM snapshots WHERE key = ?"),
       see: database.prepare("INSERT OR IGNORE INTO temp.compared VALUES (?)"),
       doubt: database.prepare("INSERT OR IGNORE INTO temp.unsure VALUES (?)"),
-      edit: database.prepare("INSERT INTO temp.snapshot_edits VALUES (?, ?)"),
+      edit: database.prepare("INSERT INTO snapshot_edits VALUES (?, ?, ?)"),
       defer: database.prepare("INSERT INTO temp.deferred VALUES (NULL, ?, ?)"),
       deferred: database.prepare<[number, string, number]>(
         boundedRead("id, json, key IN temp.unsure", "temp.deferred", "id", "substr(key, 1, length(?2)) = ?2"),
@@ -49,7 +51,7 @@ export class Snapshot {
 
   /** It counts once the attempt is published. `null` removes the item. */
   edit(key: string, json: string | null): void {
-    this.sql.edit.run(this.name + key, json);
+    this.sql.edit.run(this.attempt, this.name + key, json);
   }
 
   defer(key: string, json: string): void {
@@ -85,19 +87,23 @@ export function identityOfChange(name: string, key: string, version: string): st
 }
 
 /** `replaces`: the attempt takes the place of one that was published. */
-export function publishEdits(database: Database, replaces: boolean): void {
-  if (replaces) database.prepare("DELETE FROM published_edits").run();
-  database.prepare("INSERT INTO published_edits SELECT * FROM temp.snapshot_edits").run();
+export function publishEdits(database: Database, attempt: number, replaces: boolean): void {
+  if (replaces) database.prepare("DELETE FROM published_attempts").run();
+  database.prepare("INSERT OR IGNORE INTO published_attempts VALUES (?)").run(attempt);
 }
 
 /** For a new run. */
 export function advanceSnapshots(database: Database): void {
+  const published = "FROM snapshot_edits WHERE attempt IN published_attempts";
   for (const sql of [
-    "INSERT OR REPLACE INTO snapshots SELECT * FROM published_edits WHERE json IS NOT NULL ORDER BY rowid",
-    "DELETE FROM snapshots WHERE key IN (SELECT key FROM published_edits WHERE json IS NULL)",
+    `INSERT OR REPLACE INTO snapshots SELECT key, json ${published} AND json IS NOT NULL ORDER BY rowid`,
+    // If a page that is gone comes back, `once` must read it again.
+    `DELETE FROM visited WHERE key IN (SELECT json ->> 3 FROM snapshots WHERE key IN (SELECT key ${published} AND json IS NULL))`,
+    `DELETE FROM snapshots WHERE key IN (SELECT key ${published} AND json IS NULL)`,
     `DELETE FROM delivered_parts WHERE key > '^' AND key < '_'
-       AND substr(key, 2, length(key) - ${VERSION_LENGTH + 1}) IN (SELECT key FROM published_edits)`,
-    "DELETE FROM published_edits",
+       AND substr(key, 2, length(key) - ${VERSION_LENGTH + 1}) IN (SELECT key ${published})`,
+    "DELETE FROM snapshot_edits",
+    "DELETE FROM published_attempts",
   ])
     database.prepare(sql).run();
 }

@@ -44,6 +44,7 @@ th, td { padding: 7px 16px 7px 0; vertical-align: top }
 .tag.new { color: var(--good) }
 .tag.gone { color: var(--bad) }
 .wide { margin-bottom: 14px }
+.wide td { min-width: 4.6em }
 .trend { display: flex; align-items: end; gap: 1px; height: 90px; margin-bottom: 8px; border-bottom: 1px solid var(--line) }
 .trend i { flex: 1; max-width: 28px; min-height: 4px; border-radius: 2px 2px 0 0; background: var(--bad) }
 .trend .finished, .trend .running { background: var(--accent) }

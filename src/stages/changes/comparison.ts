@@ -38,7 +38,8 @@ export class Comparison {
   constructor(plan: ComparisonPlan, context: StageContext) {
     this.plan = plan;
     this.context = context;
-    this.snapshot = new Snapshot(context.database, plan.name);
+    // Items that pass once more after publishing must edit nothing.
+    this.snapshot = new Snapshot(context.database, plan.name, context.run.isPublished ? -1 : context.run.attempt);
     context.figures.changes = this.figures;
   }
 
@@ -128,7 +129,7 @@ export class Comparison {
     figures[kind]++;
     if (!plan.emit.has(kind)) {
       moveOn();
-      return context.drop(row, kind === "same" ? "it has not changed" : `it is ${kind}, which emit leaves out`);
+      return context.drop(row, kind === "same" ? "unchanged" : `it is ${kind}, which emit leaves out`);
     }
     if (kind !== "same" && figures.examples.length < EXAMPLES) figures.examples.push(this.exampleOf(row, kind, before));
     const identity = (): string => identityOfChange(plan.name, key, digest(kind + this.watchedIn(edit)));

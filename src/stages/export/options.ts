@@ -21,7 +21,7 @@ const exportKeys = o.keys(
     }),
     append: o.flag({
       description:
-        "Adds to the file, and leaves one valid document. Default: only in a crawl with `once`, `remember` or a Redis start.",
+        "Adds to the file, and leaves one valid document. Default: only after `changes`, and in a crawl with `once`, `remember` or a Redis start.",
     }),
     batch: o.count({
       description: "Starts a new file after this many items. The path needs `{{ $batch }}`, which counts from 1.",
