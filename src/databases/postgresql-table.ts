@@ -1,5 +1,6 @@
 // Writes rows by COPY. A second table notes which rows without a key a run has written, in the same transaction.
 import { pipeline } from "node:stream/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Client } from "pg";
 import type * as CopyStreams from "pg-copy-streams";
 import { digest } from "../base/hash.ts";
@@ -15,6 +16,7 @@ import { type Change, hasKey, itemOf, type Refusal, type TableSettings, type Wri
 const copyStreams = lazy<typeof CopyStreams>("pg-copy-streams");
 /** The error codes that one row can cause: bad data, a constraint, too large for an index, and a trigger's own. */
 const ROWS_FAULT = /^(22|23|54|P0001)/;
+const [BATCH_ROWS, BATCH_SIZE] = [5000, 2_000_000];
 
 interface Prepared {
   row: OutboxRow;
@@ -77,23 +79,33 @@ export class PostgresqlTable {
   async apply(changes: Iterable<Change>): Promise<Refusal[]> {
     const refusals: Refusal[] = [];
     let removed: Shape | undefined;
+    let [batch, size]: [Prepared[], number] = [[], 0];
     // The next batch is made ready while the server takes the last.
     let writing: Promise<unknown> = Promise.resolve();
+    const flush = async (): Promise<void> => {
+      await writing;
+      if (batch.length > 0) writing = this.add(batch, this.shaped as Shape).then((some) => refusals.push(...some));
+      writing.catch(() => undefined);
+      [batch, size] = [[], 0];
+    };
+    const drain = (): Promise<unknown> => flush().then(() => writing);
     try {
       for (const { remove, add } of changes) {
-        if (remove.length > 0) removed = (await writing.then(() => this.noteRemovals(remove, removed))) ?? removed;
+        if (remove.length > 0) removed = (await drain().then(() => this.noteRemovals(remove, removed))) ?? removed;
         if (add.length === 0) continue;
         if (removed) await this.removeNoted(removed);
         removed = undefined;
         const items = add.map(itemOf);
         const isWider = items.reduce((any, item) => widen(this.fields, item) || any, false);
-        const shape = this.shaped && !isWider ? this.shaped : await writing.then(() => this.shape());
-        const rows = add.map((row, index) => this.prepare(row, items[index] ?? {}, shape));
-        await writing;
-        writing = this.add(rows, shape).then((some) => refusals.push(...some));
-        writing.catch(() => undefined);
-        await new Promise(setImmediate);
+        const shape = this.shaped && !isWider ? this.shaped : await drain().then(() => this.shape());
+        for (const [index, row] of add.entries()) {
+          batch.push(this.prepare(row, items[index] ?? {}, shape));
+          size += row.json.length;
+        }
+        if (batch.length >= BATCH_ROWS || size >= BATCH_SIZE) await flush();
+        await nextTurn();
       }
+      await flush();
     } finally {
       await writing;
     }
