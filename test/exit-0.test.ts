@@ -528,6 +528,7 @@ test.for([
   [{ success: false, items: [] }, 1],
   [{ success: true, has_more: true, items: [] }, 1],
   [{ success: true, items: null }, 0],
+  [{ items: null }, 1],
   [reply(204), 0],
 ])("an API's page past the end, %j, exits %i", async ([end, code]) => {
   const site = await serve({

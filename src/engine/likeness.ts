@@ -87,7 +87,7 @@ function compareJson(full: JsonOutline, page: JsonOutline): Likeness {
   });
   const said = first && `it has ${first[0]}${Array.isArray(first[1]) ? "" : `: "${excerpt(toText(first[1]))}"`}`;
   const list = page.values[holder];
-  // Some languages write an empty list as null. An error can be written so too, and the page after it will tell.
+  // Some languages write an empty list as null. An error can be written so too, so that takes more evidence.
   if (!Array.isArray(list) && (list !== null || said || holder === "$"))
     return likeness("other", said ?? `it has no list at ${holder}`);
   const more = { hasHolder: true, hasUnmatchedRows: list !== null && list[0] !== 0 };
@@ -98,12 +98,18 @@ function compareJson(full: JsonOutline, page: JsonOutline): Likeness {
       : HAS_MORE.test(path) && value === true,
   );
   if (denial) return likeness("changed", `it has ${denial[0]}: ${excerpt(JSON.stringify(denial[1]))}`, more);
+  if (list === null)
+    return likeness(
+      Object.keys(page.values).some((path) => OUTCOME.test(path)) ? "remark" : "changed",
+      `it has ${holder}: null`,
+      more,
+    );
   const changed = Object.entries(page.values).find(
     ([path, value]) => typeof value === "string" && value !== "" && value !== full.values[path],
   );
   return changed
     ? likeness("remark", `it has ${changed[0]}: "${excerpt(toText(changed[1]))}"`, more)
-    : likeness(list ? "empty" : "remark", list ? "" : `it has ${holder}: null`, more);
+    : likeness("empty", "", more);
 }
 
 /** `isSameList`: `full` is an earlier page of the same chain. */
