@@ -554,3 +554,12 @@ test("a product's variants are not an error page", async () => {
   const pages = { list: { follow: { select: "a", to: "product" } }, product: { fields: { name: "h1" } } };
   expect((await project({ start: site.url, pages }).ok()).items).toHaveLength(6);
 });
+
+test("two products that redirect to one error page have both failed", async () => {
+  const product = ({ path }) =>
+    `<nav class=menu><a class=home href=/>Shop</a></nav><main class=product><h1>${path.slice(3)}</h1><p class=price>$1</p><p class=sku>S</p></main>`;
+  const away = { "/p/29": redirect("/away"), "/p/30": redirect("/away"), "/away": "<h1>Back in a moment</h1>" };
+  const site = await serveShop(30, { "*": product, ...away });
+  const { stats } = await project(shopCrawl(site, OUT, { fields: { id: "h1", sku: ".sku" } })).ok();
+  expect([stats.failures.length, stats.pages.skipped]).toEqual([2, {}]);
+});

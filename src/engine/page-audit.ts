@@ -51,8 +51,10 @@ export class PageAudit {
 
   /** Gives each page that has failed after all, once. */
   *failures(): Generator<[Suspect, Failure]> {
-    for (const page of this.suspects.withFingerprint(ODD))
-      yield* this.ifFailed(page, page.entry === undefined ? this.judgeEmpty(page) : this.judgeSparse(page));
+    for (const page of this.suspects.withFingerprint(ODD)) {
+      const verdict = page.entry === undefined ? this.judgeEmpty(page) : this.judgeSparse(page);
+      for (const one of verdict ? [page, ...this.suspects.ledTo(page)] : []) yield* this.ifFailed(one, verdict);
+    }
     for (const group of this.suspects.groups().filter((one) => this.isError(one))) {
       for (const page of this.suspects.withFingerprint(group.fingerprint)) {
         const isRedirected = page.url !== page.lease.request.url;

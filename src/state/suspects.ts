@@ -41,6 +41,10 @@ export class Suspects {
       next: database.prepare<[number, string]>(
         "SELECT id, json FROM suspects WHERE fingerprint = ? AND id > ? ORDER BY id LIMIT 100",
       ),
+      ledTo: database.prepare<[string]>(
+        `SELECT json FROM suspects WHERE fingerprint IN (SELECT fingerprint FROM suspects WHERE id = ?1 AND fingerprint != '')
+         AND id != ?1 AND NOT json ->> 'wasRead' AND json ->> 'url' = ?2`,
+      ),
       remove: database.prepare("DELETE FROM suspects WHERE id = ?"),
     };
   }
@@ -74,6 +78,11 @@ export class Suspects {
       after = rows.at(-1)?.[0] ?? after;
       for (const [, json] of rows) yield JSON.parse(json) as Suspect;
     }
+  }
+
+  /** The pages that were passed over because they redirect to this one. */
+  ledTo({ lease, url }: Suspect): Suspect[] {
+    return this.sql.ledTo.all(lease.id, url).map(([json]) => JSON.parse(json) as Suspect);
   }
 
   remove({ lease }: Suspect): void {
