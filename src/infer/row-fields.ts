@@ -34,13 +34,11 @@ function nameOf(element: Element, row: Element, type: string | undefined): strin
 /** In a row that lacks this element, a bare selector would find one in the row's sublist. */
 function ownSelector(element: Element, row: Element, rows: Element[]): string {
   const select = selectorInRow(element, row);
-  const unlinkedRows = (other: Element): boolean =>
+  const isNested = (other: Element): boolean =>
     sublistsOf(other)
       .flatMap(inside)
       .includes(matchesOf(select, other)[0] as Element);
-  return element.parent === row && !select.startsWith(":scope") && rows.some(unlinkedRows)
-    ? `:scope > ${select}`
-    : select;
+  return element.parent === row && !select.startsWith(":scope") && rows.some(isNested) ? `:scope > ${select}` : select;
 }
 
 function textFields(rows: Element[]): DraftField[] {

@@ -156,11 +156,11 @@ export function mistakeOf(error: ErrorObject, path: Path): Mistake | undefined {
       fix: path[0] === "pipeline" ? "Each stage is an entry of its own, starting with -." : "Keep one.",
       onKey: true,
     };
-  const unlinkedRows = Object.keys(value).filter((key) => !Object.hasOwn(schemaAt(path)?.properties ?? {}, key));
+  const unknownKeys = Object.keys(value).filter((key) => !Object.hasOwn(schemaAt(path)?.properties ?? {}, key));
   // A misspelt key is one mistake, not two.
   if (
-    unlinkedRows.some((key) => needed.includes(nearest(key, needed) ?? OTHER_NAMES[key] ?? "")) ||
-    (unlinkedRows.length > 0 && path.length === 2 && path[0] === "pipeline")
+    unknownKeys.some((key) => needed.includes(nearest(key, needed) ?? OTHER_NAMES[key] ?? "")) ||
+    (unknownKeys.length > 0 && path.length === 2 && path[0] === "pipeline")
   )
     return undefined;
   return { path, message: `${nameOf(path)} needs ${listed(needed, "or")}.`, onKey: true };

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { Database } from "../state/database.ts";
 import type { Plan } from "../plan/plan.ts";
 import { ReaderLeft } from "../stages/export.ts";
-import { FailedPages } from "../state/failures.ts";
 import { targetOf } from "../state/ledger.ts";
 import { lastRecord, markEnded, type RunRecord, saveMeasure, stateRecord } from "../state/run-state.ts";
 import { lock } from "../stores/lock.ts";
@@ -14,14 +13,14 @@ import { type Tally, totalOf } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
 import type { Transport } from "../tasks/task.ts";
 import { refusedWhilePublishing, unmetExpectations } from "./expectations.ts";
-import { extendTimeline, gatherFigures } from "./figures.ts";
+import { extendTimeline } from "./figures.ts";
 import { RunAttempt, type AttemptSettings } from "./run-attempt.ts";
-import { FAILURES_LISTED } from "./item-counts.ts";
+import { type CurrentRun, describeRun } from "./describe-run.ts";
 import { measureOf, shortfalls } from "./last-run.ts";
 import { queueNotifications, sendNotifications } from "./notifications.ts";
 import { Publication } from "./publish.ts";
 import { chooseRun, factsOf, type OpenedRun } from "./choose-run.ts";
-import { completed, redactReport, type Report, REPORT_FORMAT, reportOfNoRun, RunFailed, saveStatus } from "./report.ts";
+import { completed, type Report, reportOfNoRun, RunFailed, saveStatus } from "./report.ts";
 import { temporaryFolder } from "./temporary.ts";
 import { openTransport, type TransportSettings } from "./transport.ts";
 
@@ -48,7 +47,7 @@ export class Run {
   private readonly plan: Plan;
   private readonly settings: RunSettings;
   private readonly cleanUps: (() => unknown)[] = [];
-  private current: { database: Database; opened: OpenedRun; attempt: RunAttempt; began: number } | undefined;
+  private current: CurrentRun | undefined;
   private transport: Transport | undefined;
   private final: Report | undefined;
   /** The crawl's own state, unless this is a trial. */
@@ -61,7 +60,7 @@ export class Run {
 
   /** The figures so far, with secrets masked. Absent until the run has begun. */
   get report(): Report | undefined {
-    return this.final ?? (this.current?.attempt.crawler && this.describe("running", []));
+    return this.final ?? (this.current?.attempt.crawler && describeRun(this.plan, this.current, "running"));
   }
 
   /** It only finished an old run, and today's has yet to begin. */
@@ -166,7 +165,7 @@ export class Run {
     record.elapsed = Math.round(performance.now() - began);
     if (this.settings.mode !== "replay" && record.phase !== "publishing")
       extendTimeline(record.timeline, [record.elapsed, progress.requested, progress.items]);
-    if (saves) saveStatus(database.folder, this.describe("running", []));
+    if (saves) saveStatus(database.folder, describeRun(this.plan, this.current, "running"));
   }
 
   /** Completes what a process began that was cut off while publishing. Gives whether that was all that this command had to do. */
@@ -205,7 +204,7 @@ export class Run {
     if (reasons.length > 0) throw new RunFailed(reasons);
     await Promise.all([attempt.close(), this.transport?.close()]);
     this.tick(false);
-    const report = isPublished ? (record.report as Report) : this.describe("finished", []);
+    const report = isPublished ? (record.report as Report) : describeRun(this.plan, this.current, "finished");
     if (!isPublished && !isTrial) {
       const publication = this.publicationOf(database, record);
       await publication.prepare(attempt.ledger.written);
@@ -275,7 +274,7 @@ export class Run {
       error instanceof RunFailed
         ? error.reasons
         : [{ message: messageOf(error), fix: error instanceof Problem ? error.fix : undefined }];
-    this.final = this.describe(isFinal ? "failed" : "stopped", reasons);
+    this.final = describeRun(this.plan, this.current, isFinal ? "failed" : "stopped", reasons);
     saveStatus(database.folder, this.final);
     try {
       if (this.lasting && !isWanted) queueNotifications(database, this.plan, this.final);
@@ -311,45 +310,5 @@ export class Run {
     if (notifyErrors.length === 0) return;
     if (this.final) saveStatus(lasting.folder, (this.final = { ...this.final, notifyErrors }));
     else for (const message of notifyErrors) settings.tell("notice", message);
-  }
-
-  private describe(outcome: Report["outcome"], reasons: Report["reasons"]): Report {
-    const { database, opened, attempt, began } = this.current as NonNullable<Run["current"]>;
-    const { record, progress, wasCutOff } = opened;
-    const isTrial = this.settings.limit !== undefined;
-    const isPublished = (outcome === "finished" && !isTrial) || record.phase === "publishing";
-    const figures = gatherFigures(this.plan, progress, attempt.pipeline);
-    const report: Report = {
-      format: REPORT_FORMAT,
-      crawl: this.plan.name,
-      outcome,
-      reasons,
-      isTrial,
-      isPublished,
-      wasResumed: wasCutOff,
-      limit: attempt.crawler?.limit,
-      startedAt: record.startedAt,
-      elapsed: Math.round(performance.now() - began),
-      ...figures,
-      pages: { ...figures.pages, queued: attempt.crawler?.frontier.pending ?? 0 },
-      files: attempt.ledger.written.files.map((file) => ({
-        path: isPublished ? targetOf(file) : file.partial,
-        items: file.items,
-        appends: file.base !== undefined,
-        isPublished,
-      })),
-      failures: outcome === "running" ? [] : firstFailures(database),
-      timeline: record.timeline,
-    };
-    return redactReport(report, this.plan.redact);
-  }
-}
-
-function firstFailures(database: Database): Report["failures"] {
-  try {
-    return new FailedPages(database).first(FAILURES_LISTED);
-  } catch {
-    // A state that cannot be read is the run's own reason.
-    return [];
   }
 }

@@ -95,3 +95,10 @@ export function claimStateFolder(plan: Plan, given: string | undefined): string 
   }
   return folder;
 }
+
+export function noRunIn(folder: string, { name }: Plan): UsageProblem {
+  return new UsageProblem(
+    `There is no run of ${name} in ${folder}.`,
+    "Run the crawl first, or name its state with --state DIR.",
+  );
+}

@@ -5,7 +5,7 @@ import { checkField } from "../values/names.ts";
 import { toList } from "../values/value.ts";
 import { Comparison } from "./changes/comparison.ts";
 import type { ChangeKind } from "./figures.ts";
-import { defineStage } from "./stage.ts";
+import { defineStage, eachRow } from "./stage.ts";
 
 const USUAL: ChangeKind[] = ["new", "changed", "gone"];
 const ROWS_A_TURN = 2000;
@@ -56,20 +56,13 @@ export const changes = defineStage(
     return (context) => {
       const comparison = new Comparison(plan, context);
       context.onPassedOver((row) => comparison.passOver(row, !row.isPlaceholder));
+      const compare = eachRow(
+        context,
+        (row) => comparison.take(row),
+        (row) => context.isFrom(row) && comparison.passOver(row, false),
+      );
       return async function* (rows) {
-        for await (const row of rows) {
-          let applies;
-          try {
-            applies = context.applies(row);
-            if (typeof applies !== "boolean") applies = await applies;
-          } catch (error) {
-            context.dropFailed(row, error);
-            continue;
-          }
-          if (!applies && context.isFrom(row)) comparison.passOver(row, false);
-          const passed = applies ? comparison.take(row) : row;
-          if (passed) yield passed;
-        }
+        yield* compare(rows);
         let count = 0;
         for (const rest of [comparison.deferred(), comparison.gone()])
           for (const row of rest) {

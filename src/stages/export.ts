@@ -34,10 +34,13 @@ function planFields(
   };
 }
 
+export function isDatabaseTarget(to: string): boolean {
+  return /^(?!s3|gs)[\w+]+:\/\/|\.(sqlite3?|db)$/.test(to);
+}
+
 /** The stage that `-o` and `-O` stand for. Standard output and databases are neither appended to nor replaced. */
 export function exportEntry(to: string, append: boolean): Item {
-  const isDatabase = /^(?!s3|gs)[\w+]+:\/\/|\.(sqlite3?|db)$/.test(to);
-  return { export: to === "-" || (append && isDatabase) ? to : { to, append } };
+  return { export: to === "-" || (append && isDatabaseTarget(to)) ? to : { to, append } };
 }
 
 export function isExportEntry(entry: Value): boolean {

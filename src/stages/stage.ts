@@ -202,14 +202,19 @@ export class ItemRejected extends Problem {}
 
 type Maybe<T> = T | Promise<T>;
 
-/** The stage that treats each row by itself. `treat` gives the row to pass on, or nothing if it dropped it. */
-export function eachRow(context: StageContext, treat: (row: Row) => Maybe<Row | Row[] | undefined>): Stage {
+/** The stage that treats each row by itself. `treat` gives the row to pass on, or nothing if it dropped it. `onUntouched` hears of the rows that the stage does not apply to. */
+export function eachRow(
+  context: StageContext,
+  treat: (row: Row) => Maybe<Row | Row[] | undefined>,
+  onUntouched?: (row: Row) => unknown,
+): Stage {
   return async function* (rows) {
     for await (const row of rows) {
       let result: Maybe<Row | Row[] | undefined> = row;
       try {
         const applies = context.applies(row);
         if (applies === true || (applies !== false && (await applies))) result = treat(row);
+        else onUntouched?.(row);
         if (result instanceof Promise) result = await result;
       } catch (error) {
         result = context.dropFailed(row, error);

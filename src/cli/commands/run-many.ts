@@ -7,7 +7,7 @@ import { BatchRunner } from "../../run/batch-runner.ts";
 import { pastRunOf } from "../../run/history.ts";
 import { type Report, reportOfNoRun } from "../../run/report.ts";
 import { SharedResources } from "../../run/shared-resources.ts";
-import { ReaderLeft } from "../../stages/export.ts";
+import { isDatabaseTarget, ReaderLeft } from "../../stages/export.ts";
 import { formatCount, formatDuration } from "../../values/units.ts";
 import { checkCrawlFiles, stateWithin } from "../crawl-files.ts";
 import { DIAGNOSTIC_FORMATS } from "../diagnostics.ts";
@@ -17,7 +17,7 @@ import { Interrupted, stopSignal } from "../signals.ts";
 import { verdict } from "../summary.ts";
 import { paint, say } from "../terminal.ts";
 import { tuneV8 } from "../tuning.ts";
-import { retryCommand, type RunFlags, save } from "./run.ts";
+import { cacheOf, retryCommand, type RunFlags, saveStats } from "./run.ts";
 
 const USUAL_JOBS = 4;
 
@@ -33,9 +33,7 @@ interface Job {
 function checkFlags({ report, outputs = [] }: RunFlags): void {
   if (report !== undefined)
     throw new UsageProblem("--report shows one crawl.", "Afterwards, use runcrawl status FILE --report for each.");
-  const shared = outputs.find(
-    ({ to }) => to !== "-" && !to.includes("$crawl") && !/^(?!s3|gs)[\w+]+:\/\/|\.(sqlite3?|db)$/.test(to),
-  );
+  const shared = outputs.find(({ to }) => to !== "-" && !to.includes("$crawl") && !isDatabaseTarget(to));
   if (shared) throw new UsageProblem(`Every crawl would write ${shared.to}.`, "Put {{ $crawl }} in the path.");
 }
 
@@ -52,13 +50,13 @@ export async function runMany(paths: string[], flags: RunFlags): Promise<number>
     say(DIAGNOSTIC_FORMATS.text(diagnostics));
     return { file, plan, exitCode: 2, report: reportOfNoRun(file, { message: diagnostics[0]?.message ?? "" }) };
   });
-  const saveStats = (): void => {
+  const saveAllStats = (): void => {
     const reports = jobs.map(
       ({ file, report }) => report ?? reportOfNoRun(file, { message: "The run has not ended." }),
     );
-    if (flags.stats !== undefined) save(flags.stats, `${JSON.stringify(reports, null, 2)}\n`);
+    saveStats(reports, flags);
   };
-  saveStats();
+  saveAllStats();
   const plans = jobs.flatMap(({ plan }) => plan ?? []);
   tuneV8({ hasImages: plans.some(({ hasImages }) => hasImages) });
   const [signal, shared] = [stopSignal(), new SharedResources(plans, flags.threads)];
@@ -77,7 +75,7 @@ export async function runMany(paths: string[], flags: RunFlags): Promise<number>
     const runner = (job.runner = new BatchRunner(plan, {
       ...flags,
       state: stateWithin(flags.state, plan),
-      cache: flags.cache || flags.offline ? { mode: flags.offline ? "offline" : "use" } : undefined,
+      cache: cacheOf(flags),
       shared,
       signal,
       stdout: process.stdout,
@@ -98,7 +96,7 @@ export async function runMany(paths: string[], flags: RunFlags): Promise<number>
   await Promise.all(jobs.flatMap((job) => (job.plan ? inTurn(() => perform(job, job.plan as Plan)) : [])));
   progress?.stop();
   await shared.close();
-  saveStats();
+  saveAllStats();
 
   const unwell = jobs.filter(({ exitCode }) => exitCode !== 0);
   if (!flags.quiet) say(runTable("Crawl", jobs.map(rowOf), false));

@@ -6,7 +6,7 @@ import type { Variables } from "../../plan/variables.ts";
 import type { Choice } from "../../run/choose-run.ts";
 import { type Report, reportOfNoRun } from "../../run/report.ts";
 import { historyOf, type PastRun } from "../../run/history.ts";
-import { BatchRunner } from "../../run/batch-runner.ts";
+import { BatchRunner, type BatchRunnerSettings } from "../../run/batch-runner.ts";
 import { ReaderLeft } from "../../stages/export.ts";
 import { cannot, Problem, UsageProblem } from "../../base/problem.ts";
 import { formatCount } from "../../values/units.ts";
@@ -48,7 +48,7 @@ export function retryCommand(
   return redact(`runcrawl retry ${words.map((word) => (/^[\w./:=@-]+$/.test(word) ? word : `'${word}'`)).join(" ")}`);
 }
 
-export function save(file: string, text: string): void {
+function save(file: string, text: string): void {
   try {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);
@@ -57,29 +57,36 @@ export function save(file: string, text: string): void {
   }
 }
 
+export function saveStats(figures: Report | Report[], { stats }: Pick<RunFlags, "stats">): void {
+  if (stats !== undefined) save(stats, `${JSON.stringify(figures, null, 2)}\n`);
+}
+
+export function cacheOf({ cache, offline, mode }: RunFlags): BatchRunnerSettings["cache"] {
+  if (offline) return { mode: "offline" };
+  return cache ? { mode: mode === "retry" ? "refresh" : "use" } : undefined;
+}
+
 export async function saveReports(
   report: Report,
   flags: Pick<RunFlags, "stats" | "report">,
   runs: PastRun[] = [],
 ): Promise<void> {
-  if (flags.stats !== undefined) save(flags.stats, `${JSON.stringify(report, null, 2)}\n`);
+  saveStats(report, flags);
   if (flags.report !== undefined)
     save(flags.report, await (await import("../report/page.ts")).reportPage(report, runs));
 }
 
 /** `--stats` never shows an earlier run, however this one ends: a kill leaves what is written first. */
 export async function run(file: string, flags: RunFlags): Promise<number> {
-  const saveStats = (report: Report): void =>
-    flags.stats === undefined ? undefined : save(flags.stats, `${JSON.stringify(report, null, 2)}\n`);
   const { name } = parse(file);
-  saveStats(reportOfNoRun(name, { message: "The run has not ended, or its process was killed." }));
+  saveStats(reportOfNoRun(name, { message: "The run has not ended, or its process was killed." }), flags);
   let runner: BatchRunner | undefined;
   try {
     return await runCrawl(file, flags, (started) => (runner = started));
   } catch (error) {
     const fix = error instanceof Problem ? error.fix : undefined;
     const reason = { message: error instanceof Problem ? error.message : "runcrawl met an error of its own.", fix };
-    saveStats(runner?.report ?? reportOfNoRun(name, reason));
+    saveStats(runner?.report ?? reportOfNoRun(name, reason), flags);
     throw error;
   }
 }
@@ -87,12 +94,11 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
 async function runCrawl(file: string, flags: RunFlags, onStart: (runner: BatchRunner) => void): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var, outputs: flags.outputs, printsByDefault: true });
   tuneV8(plan);
-  const mode = flags.offline ? "offline" : flags.mode === "retry" ? "refresh" : "use";
   const retry = retryCommand(file, flags, plan.redact);
   let progress: Progress | undefined;
   const current = new BatchRunner(plan, {
     ...flags,
-    cache: flags.cache || flags.offline ? { mode } : undefined,
+    cache: cacheOf(flags),
     signal: stopSignal(),
     onRunEnd: (report) =>
       progress?.say(

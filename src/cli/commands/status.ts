@@ -4,7 +4,7 @@ import { CrawlFileError } from "../../plan/diagnostic.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { historyOf, type PastRun } from "../../run/history.ts";
 import { readStatus, type Report } from "../../run/report.ts";
-import { stateFolderOf } from "../../run/state-folder.ts";
+import { noRunIn, stateFolderOf } from "../../run/state-folder.ts";
 import { totalOf } from "../../values/tally.ts";
 import { formatCount } from "../../values/units.ts";
 import { checkCrawlFiles, isOneFile, stateWithin } from "../crawl-files.ts";
@@ -58,11 +58,7 @@ export async function status(paths: string[], flags: StatusFlags): Promise<numbe
     return plan ? { crawl: plan.name, file, plan, report, runs: report ? historyOf(folderOf(plan), report) : [] } : [];
   });
   const only = isOne ? crawls[0] : undefined;
-  if (only && !only.report)
-    throw new UsageProblem(
-      `There is no run of ${only.crawl} in ${folderOf(only.plan)}.`,
-      "Run the crawl first, or name its state with --state DIR.",
-    );
+  if (only && !only.report) throw noRunIn(folderOf(only.plan), only.plan);
   if (flags.format === "prometheus") print(metricsOf(crawls));
   else if (flags.format === "json")
     print(

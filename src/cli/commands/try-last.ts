@@ -5,7 +5,7 @@ import { UsageProblem } from "../../base/problem.ts";
 import { store } from "../../http/cache.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { withProbe } from "../../run/probe.ts";
-import { stateFolderOf } from "../../run/state-folder.ts";
+import { noRunIn, stateFolderOf } from "../../run/state-folder.ts";
 import { Database } from "../../state/database.ts";
 import { FailedPages } from "../../state/failures.ts";
 import { type KeptPage, KeptReplies } from "../../state/kept-replies.ts";
@@ -14,11 +14,7 @@ import { oneLine, paint, print } from "../terminal.ts";
 
 function keptPages(plan: Plan, state: string | undefined): KeptPage[] {
   const folder = stateFolderOf(plan, state);
-  if (!existsSync(join(folder, "state.sqlite")))
-    throw new UsageProblem(
-      `There is no run of ${plan.name} in ${folder}.`,
-      "Run the crawl first, or name its state with --state DIR.",
-    );
+  if (!existsSync(join(folder, "state.sqlite"))) throw noRunIn(folder, plan);
   const database = new Database(folder);
   try {
     const [pages, [failure]] = [new KeptReplies(database).all(), new FailedPages(database).first(1)];

@@ -107,7 +107,7 @@ export function endInBody(open: OpenElements, { name, traits }: T.Tag): void {
     return close(open, heading && heading.traits & T.HEADING ? heading : null);
   }
   if (name !== "p" && name !== "br") return close(open, open.find(name, T.SPECIAL));
-  if (open.current.traits & T.TABLE_FRAME || open.current.name === "template") giveUp("row table content");
+  if (open.current.traits & T.TABLE_FRAME || open.current.name === "template") giveUp("stray table content");
   // With nothing to close, these two end tags make an element.
   open.popThrough((name === "p" ? openParagraph(open) : null) ?? open.imply(name));
 }

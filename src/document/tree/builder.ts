@@ -44,7 +44,7 @@ export class Builder extends OpenElements {
     const firstWord = Math.min(SPACE.lastIndex, end);
     if (firstWord > start && this.phase >= IN_HEAD) this.addText(start, firstWord, TEXT);
     if (firstWord === end) return;
-    if (traits & T.TABLE_FRAME) giveUp("row table content");
+    if (traits & T.TABLE_FRAME) giveUp("stray table content");
     this.refuseSpaceEntity(firstWord);
     this.advanceTo(IN_BODY);
     this.addText(firstWord, end, TEXT);

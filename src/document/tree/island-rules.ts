@@ -3,14 +3,14 @@ import { giveUp, type Open, type OpenElements } from "./open-elements.ts";
 import * as T from "./tags.ts";
 
 export function startInSelect(open: OpenElements, tag: T.Tag): void {
-  if (tag.name !== "option" && tag.name !== "optgroup") giveUp("row content in a select");
+  if (tag.name !== "option" && tag.name !== "optgroup") giveUp("stray content in a select");
   if (open.current.name === "option") open.pop();
   if (tag.name === "optgroup" && open.current.name === "optgroup") open.pop();
   open.push(tag);
 }
 
 export function endInSelect(open: OpenElements, tag: T.Tag): void {
-  if (!(tag.traits & T.SELECT_PART)) giveUp("row content in a select");
+  if (!(tag.traits & T.SELECT_PART)) giveUp("stray content in a select");
   const element = open.find(tag.name, T.SPECIAL);
   if (element) open.popThrough(element);
 }

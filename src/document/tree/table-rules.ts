@@ -37,14 +37,14 @@ export function startInTableFrame(open: OpenElements, tag: T.Tag): void {
   if (tag.name === "script" || tag.name === "style") open.push(tag);
   else if (tag.name === "input" && open.attributes.get("type")?.toLowerCase() === "hidden") open.insert(tag);
   else if (tag.name === "form" && open.templates === 0) open.form ??= open.insert(tag);
-  else giveUp("row table content");
+  else giveUp("stray table content");
 }
 
 export function endTablePart(open: OpenElements, { name }: T.Tag): void {
   if (open.current.name === "colgroup" && name !== "col" && name !== "colgroup") open.pop();
   const part = open.find(name, 0, "table", "template");
   // parse5 closes the row here, though the standard does not. A page must not get two trees.
-  if (!part && isSection(name) && open.find("tr", 0, "table")) giveUp("a row end of a table section");
+  if (!part && isSection(name) && open.find("tr", 0, "table")) giveUp("a stray end of a table section");
   if (!part) return;
   if (!(part.traits & T.MARKER)) closeCell(open);
   open.popThrough(part);
