@@ -50,7 +50,7 @@ const hasRows = (outcome: Outcome): boolean => outcome.kind === "page" && !outco
 
 function describeBlock(
   { outcome, request, redirected }: Fetched,
-  { paging, likeness }: ChainEvidence,
+  { paging, likeness, reply }: ChainEvidence,
   type: string,
 ): Outcome {
   const ifEnd = (expression: string): string =>
@@ -62,6 +62,18 @@ function describeBlock(
       ? { ...outcome, fix: outcome.fix ?? ifEnd(`$status = ${status}`) }
       : outcome;
   }
+  if (outcome.kind === "page" && hasRows(outcome) && reply !== "moved")
+    return outcome.otherPager === undefined
+      ? failure(
+          "it repeats earlier rows, as the pages before it did, and still leads on",
+          "transient",
+          ifEnd("$pageNumber = LAST"),
+        )
+      : failure(
+          `it is the first page again, and its own pager leads to ${outcome.otherPager}`,
+          "lasting",
+          `The site does not seem to read ${type}'s param. Name the one that it uses, or select its next link.`,
+        );
   const expected = paging === "linked" ? "the site said that it would follow" : "it is not the list's empty page";
   const seen = hasRows(outcome)
     ? "it leads back to an earlier page"
@@ -154,6 +166,7 @@ export class ChainJudge {
       isLast: await this.isLast(request, fetched),
       hasNext: page?.next !== undefined,
       listsNext: page?.listsNext === true,
+      hasOtherPager: page?.otherPager !== undefined,
       rows: rowHashes.length + passedOver.length + failedRows,
       newRows: chains.countNew(chain, rowHashes),
       newRuledOut: chains.countNew(chain, passedOver) + failedRows,

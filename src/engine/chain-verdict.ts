@@ -16,6 +16,8 @@ export interface ChainEvidence {
   hasNext: boolean;
   /** Its own pager leads on. */
   listsNext: boolean;
+  /** It links to a second page by some other way than `param`. */
+  hasOtherPager: boolean;
   /** Its rows and links: all, and those new to the chain that were taken or ruled out. */
   rows: number;
   newRows: number;
@@ -69,5 +71,8 @@ export function judgeChain(page: ChainEvidence): ChainVerdict {
     return { kind: "read", leadsOn: leadsOn && (paging !== "counted" || 2 * rows > trail.mostRows) };
   if (reply === "moved") return { kind: paging === "linked" ? "blocked" : "ended" };
   const mayHaveMoved = page.isNewSinceResume || ((paging === "linked" || page.listsNext) && trail.idle < MOST_REPEATS);
-  return leadsOn && mayHaveMoved ? { kind: "repeats", leadsOn } : { kind: "ended" };
+  if (leadsOn && mayHaveMoved) return { kind: "repeats", leadsOn };
+  // A site may give its short last page for any later number. A full page that keeps leading on is no end.
+  const isStuck = leadsOn && (paging === "linked" || page.listsNext) && rows >= trail.mostRows;
+  return { kind: isStuck || page.hasOtherPager ? "blocked" : "ended" };
 }

@@ -58,8 +58,13 @@ export class Reuse {
         site.name,
         site.locale,
         site.timezone,
-        http.headers,
-        http.encoding,
+        site.login,
+        ...[http, ...Object.values(http.hosts ?? {})].map(({ headers, cookies, userAgent, encoding }) => [
+          headers,
+          cookies,
+          userAgent,
+          encoding,
+        ]),
       ]);
       this.rules.set(type, {
         edition: digest(text).slice(0, 10),

@@ -46,6 +46,17 @@ export function linksTo(page: Document, next: Link, param: string | undefined): 
   return next.body === undefined && anchorsTo(page, isNext).length > 0;
 }
 
+/** The address of a link to page 2 that does not use `param`. */
+export function otherPagerOf(page: Document, param: string): string | undefined {
+  const { pathname } = new URL(page.facts.url);
+  const isSecond = (url: URL): boolean =>
+    url.pathname.startsWith(pathname.replace(/\/$/, "")) &&
+    !url.searchParams.has(param) &&
+    /[=/]2(\/|&|$)/.test(url.pathname + url.search);
+  const anchor = anchorsTo(page, isSecond).find((one) => one.attribute("rel") === "next" || visibleText(one) === "2");
+  return anchor && page.resolve(anchor.attribute("href") ?? "")?.href;
+}
+
 /**
  * The same for two URLs that gave one and the same page, but for a request's id, a time or the URL itself. A page that says
  * too little is no error message, and has none.

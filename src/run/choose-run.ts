@@ -112,6 +112,14 @@ export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh,
       `The last run of ${plan.name} did not reach its end, so its items are not all there.`,
       "Complete it with runcrawl retry.",
     );
+  const hasLostKey = plan.pipeline.some(
+    ({ destination }) => destination && !destination.isKeyed && record.keyedDestinations?.includes(destination.name),
+  );
+  if (mode !== "run" && hasLostKey)
+    throw new UsageProblem(
+      `The last run of ${plan.name} wrote to a database with key, so to ${mode} it without would repeat its rows.`,
+      "Put key back, or give the export another table.",
+    );
   if (mode !== "run") return again;
   const startFiles = digestOfStartFiles(plan);
   if (!wasCutOff || fresh) return newRun(database, plan, record, startFiles);

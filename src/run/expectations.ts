@@ -119,5 +119,10 @@ export function refusedWhilePublishing(plan: Plan, { items, stages, pages }: Rep
   const failed = refused + totalOf(items.failed) + stages.reduce((sum, stage) => sum + stage.errors, 0);
   const all = items.found + pages.spared + totalOf(items.failed);
   const reasons = refused > 0 ? tooManyFailed(plan, [[failed, all, "item", items.refused]]) : [];
+  if (refused > 0 && reasons.length === 0 && (plan.isIncremental || plan.comparesRuns))
+    reasons.push({
+      message: `A database refused ${formatCount(refused, "item")} that no later run will give again.`,
+      fix: commonest(items.refused)?.fix,
+    });
   return reasons.map(({ message, fix }) => ({ message: `${message} The rest is published.`, fix }));
 }

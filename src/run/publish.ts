@@ -40,6 +40,8 @@ export class Publication {
     makePermanent(kind);
     publishEdits(context.database, record.attempts, kind !== "adds");
     record.destinations = [...new Set([...record.destinations, ...destinations.map(({ name }) => name)])];
+    const keyed = destinations.filter(({ isKeyed }) => isKeyed).map(({ name }) => name);
+    record.keyedDestinations = [...new Set([...(record.keyedDestinations ?? []), ...keyed])];
     // Batches that an earlier, longer publication left would repeat its items.
     const series = new Set(outputs.files.flatMap((file) => file.series?.name ?? []));
     const targets = new Set(outputs.files.map(placeOf));

@@ -65,7 +65,7 @@ export function stateFolderOf(plan: Plan, given: string | undefined): string {
   );
   const free = moved ?? candidates.find(({ owner }) => !owner);
   if (free) return free.folder;
-  if (orphans[0] && plan.isIncremental)
+  if (orphans[0] && (plan.isIncremental || plan.comparesRuns))
     throw new UsageProblem(
       `The state in ${orphans[0].folder} belongs to ${orphans[0].file}, which is gone and had another start than ${self.file}.`,
       `If this is that crawl, run it once with --state ${orphans[0].folder}. If not, move that folder away.`,

@@ -81,7 +81,7 @@ export interface RunContext extends PublishContext {
   lookAhead: { items: number; downloads: number };
   fetch(wanted: FetchRequest): Promise<Outcome>;
   /** Once the items have ended: gives whether the run may have missed what a page gave before. */
-  missedPages(): (source: string, type: string) => boolean;
+  missedPages(): (source: string, type: string, url: string) => boolean;
   /** Runs when the items have ended, however they end. */
   defer(cleanUp: () => Promise<unknown>): void;
   /** Runs after that, once the run is published or will not be. */
@@ -142,6 +142,8 @@ export interface Destination {
   isLive: boolean;
   /** Each run takes the place of the one before. */
   replaces?: boolean;
+  /** Its rows overwrite those with their key, and cannot be taken back. */
+  isKeyed?: boolean;
   /** Standard output: it is not stored, and nothing can be taken back from it. */
   isPrinted?: boolean;
   /** For a database. A file is published from the ledger alone. */
@@ -164,7 +166,7 @@ export interface Planning {
   ordinal: number;
   /** The fields so far that depend on the time of the run. */
   timeFields(): Set<string>;
-  /** The fields so far that hold downloads. A stage that makes one adds it. */
+  /** The fields so far that hold downloads or their URLs. A stage that downloads adds its own. */
   downloadFields: Set<string>;
   adds(name: string, kind: FieldKind): void;
   removes(name: string): void;

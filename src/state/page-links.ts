@@ -1,4 +1,5 @@
 // Which page led to which, so that `changes` can tell an item that is gone from one that a run could not see.
+import { once } from "../base/lazy.ts";
 import type { Database } from "./database.ts";
 
 /** Pages are known by their requests' keys. */
@@ -30,7 +31,7 @@ const FAILED = "FROM failures WHERE cause NOT GLOB 'HTTP 404*' AND cause NOT GLO
 export function hiddenPages(
   database: Database,
   merges: (type: string) => boolean,
-): (page: string, type: string) => boolean {
+): (page: string, type: string, url: string) => boolean {
   database.prepare("DELETE FROM temp.failed_pages").run();
   database.prepare(`INSERT OR IGNORE INTO temp.failed_pages SELECT json ->> 'key' ${FAILED}`).run();
   // A merged item is lost with any of its pages.
@@ -40,10 +41,19 @@ export function hiddenPages(
   const isHidden = database.prepare(`WITH RECURSIVE above (page) AS (
       SELECT ? UNION SELECT parent FROM page_links JOIN above USING (page) WHERE page NOT IN seen)
     SELECT 1 FROM above WHERE page IN temp.failed_pages OR page IN unread_pages LIMIT 1`);
+  // A link's query may change from night to night. Where no page that was read has a failed page's path, the path names it.
+  const pathsOf = (urls: string): string => `SELECT substr(url, 1, instr(url || '?', '?') - 1) FROM (${urls})`;
+  const failedPaths = pathsOf(`SELECT url ${FAILED}`);
+  const readPaths = pathsOf(
+    "SELECT json ->> '$.facts.url' AS url FROM log WHERE NOT is_placeholder AND NOT is_retracted",
+  );
+  const paths = once(() => new Set(database.prepare<[string]>(failedPaths).all().flat()));
+  const ownPaths = once(() => new Set(database.prepare<[string]>(`${failedPaths} EXCEPT ${readPaths}`).all().flat()));
   let last = { page: "", isHidden: false };
-  return (page, type) => {
+  return (page, type, url) => {
+    const [path = ""] = url.split("?", 1);
     if (page !== last.page) last = { page, isHidden: isHidden.get(page) !== undefined };
-    return last.isHidden || types.has(type);
+    return last.isHidden || types.has(type) || (paths().has(path) && ownPaths().has(path));
   };
 }
 

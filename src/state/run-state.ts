@@ -50,6 +50,8 @@ export interface RunRecord {
   files: OutputFile[];
   /** The names of the destinations that it has published to. */
   destinations: string[];
+  /** Those of them that had a key. */
+  keyedDestinations?: string[];
   /** Batches of an earlier publication, which may now be too many. */
   earlierFiles: OutputFile[];
   isPublished?: boolean;

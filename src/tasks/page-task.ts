@@ -6,7 +6,7 @@ import type { Site, SitePage } from "../extract/site.ts";
 import { MAX_SITEMAP_BYTES, readSitemap } from "../document/sitemap.ts";
 import { outlineOf } from "../extract/outline.ts";
 import { isList, paginateOf } from "../extract/page-graph.ts";
-import { fingerprintOf, isClosed, linksTo, rowsOf } from "../extract/page-signs.ts";
+import { fingerprintOf, isClosed, linksTo, otherPagerOf, rowsOf } from "../extract/page-signs.ts";
 import { send, validatorsOf } from "../http/cache.ts";
 import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts";
 import { isGzip, unpack } from "../http/unpack.ts";
@@ -184,6 +184,7 @@ export class PageWorker {
       outline: needsOutline ? outlineOf(document, rowsOf(found)) : undefined,
       isClosed: paginate && document.syntax === "html" ? isClosed(content) : undefined,
       listsNext: next && paginate?.select === undefined && linksTo(document, next, paginate?.param),
+      otherPager: job.pageNumber === 2 && paginate?.param ? otherPagerOf(document, paginate.param) : undefined,
       fingerprint: mayBeError ? fingerprintOf(found, content, isSparse) : undefined,
       filled,
       emptyFields,

@@ -93,6 +93,8 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
   isClosed?: boolean | undefined;
   /** Its own pager leads to `next`. */
   listsNext?: boolean | undefined;
+  /** For the second page by `param`: where its own pager has the second page, if that is elsewhere. */
+  otherPager?: string | undefined;
   /** What `paginate.until` sees. */
   untilFields?: Item | undefined;
   fingerprint?: string | undefined;

@@ -156,7 +156,9 @@ function valueAt(text: string, match: RegExpExecArray, reader: Reader): Amount |
   const [range, upper = ""] = (reader.isPrice && own === 0 && /^ ?[-–—] ?\p{Sc}?([\d.,]+)/u.exec(rest)) || [];
   const isShared =
     range !== undefined && Number.parseFloat(written) < Number.parseFloat(upper) && !/[.,]\d{3}/.test(written);
-  const isCents = reader.isPrice && /^ ?¢/.test(rest);
+  const isCents =
+    reader.isPrice &&
+    (/^ ?¢/.test(rest) || (/^p\b(?!\.)/.test(rest) && /^\d\d?$/.test(written) && !/\p{Sc}/u.test(text)));
   const [scale] = isShared ? scaleIn(rest.slice(range.length), upper, reader) : [isCents ? -2 : own];
   const digits = plainDigits(written, unit ? "." : (reader.decimal ?? (scale ? "." : undefined)));
   const before = text.slice(Math.max(0, match.index - 6), match.index);

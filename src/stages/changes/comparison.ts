@@ -102,7 +102,7 @@ export class Comparison {
       const [item, url, page, source] = JSON.parse(json) as Known;
       const mayBeKeyless = hasLostKeys && this.keylessPages.has(source);
       hidesKeyless ||= mayBeKeyless;
-      if (isDoubted || mayBeKeyless || mayHaveMissed(source, page)) {
+      if (isDoubted || mayBeKeyless || mayHaveMissed(source, page, url)) {
         figures.unseen++;
         yield undefined;
         continue;

@@ -90,6 +90,7 @@ function planDatabase(
   const plan = { name: nameOf(target, crawl, table), kind, settings, isLive: options.live ?? kind.isQueue === true };
   return {
     ...plan,
+    isKeyed: settings.key.length > 0,
     isTabular: false,
     isFile: false,
     refusalOf: kind.refusals?.(settings),

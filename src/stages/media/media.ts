@@ -106,7 +106,7 @@ export function planMedia(plan: MediaPlan, planning: Planning): OpenStage {
     variables: ["file"],
   });
   planning.adds(into, "nested");
-  planning.downloadFields.add(into);
+  planning.downloadFields.add(into).add(field);
   const cannotStore = (error: unknown): never => {
     throw cannot(`write to ${plan.store}`, error);
   };

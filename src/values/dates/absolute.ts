@@ -9,6 +9,7 @@ export interface Day {
   year: number | undefined;
   month: number;
   day: number;
+  weekday?: number | undefined;
 }
 
 interface Parts {
@@ -187,5 +188,10 @@ export function readDay(
       !(hasTime && meaning.unit === "hour")
     );
   };
-  return parts && !tokens.some(isLeftOver) ? inGregorian(parts, tokens, language.code) : undefined;
+  const day = parts && !tokens.some(isLeftOver) ? inGregorian(parts, tokens, language.code) : undefined;
+  // Shorter words may be anything.
+  const named = tokens.find(
+    ({ meaning, isTaken, key }) => meaning?.weekday && !isTaken && !meaning.isFiller && key.length > 2,
+  );
+  return day && { ...day, weekday: named?.meaning?.weekday ?? undefined };
 }

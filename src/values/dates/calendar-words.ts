@@ -75,7 +75,8 @@ export function addCalendarWords(lexicon: Lexicon, locale: string, language: str
   if (OWN_CALENDARS[language]) addMonths(lexicon, locale, OWN_CALENDARS[language]);
   for (const weekday of ["long", "short"] as const) {
     const format = formatter(locale, { weekday });
-    for (let day = 0; day < 7; day++) lexicon.add(partOf(format(day * DAY_MS), "weekday"), { isWeekday: true });
+    for (let day = 0; day < 7; day++)
+      lexicon.add(partOf(format(day * DAY_MS), "weekday"), { isWeekday: true, weekday: ((day + 3) % 7) + 1 });
   }
   addTimesOfDay(lexicon, locale);
   const [calendar, ...years] = ERAS[language] ?? [];

@@ -53,13 +53,16 @@ function nearest(inYear: (year: number) => Luxon.DateTime, now: Luxon.DateTime):
     .reduce((best, one) => (distance(one) < distance(best) ? one : best));
 }
 
-function momentOf({ year, month, day }: Day, clock: Clock | undefined, task: Task): string | undefined {
+function momentOf({ year, month, day, weekday }: Day, clock: Clock | undefined, task: Task): string | undefined {
   const { DateTime, FixedOffsetZone } = luxon();
   const { hour = 0, minute = 0, second = 0, millisecond = 0, zone: written = clock ? task.zone : 0 } = clock ?? {};
   const zone = typeof written === "number" ? FixedOffsetZone.instance(written) : written;
   const inYear = (one: number): Luxon.DateTime =>
     DateTime.fromObject({ year: one, month, day, hour, minute, second, millisecond }, { zone });
-  return isoOf(year === undefined ? nearest(inYear, task.now()) : inYear(year), clock !== undefined);
+  const moment = year === undefined ? nearest(inYear, task.now()) : inYear(year);
+  // With no year, a weekday that does not fit shows that the nearest year is the wrong one.
+  const isOtherYear = year === undefined && weekday !== undefined && hour < 24 && moment.weekday !== weekday;
+  return isOtherYear ? undefined : isoOf(moment, clock !== undefined);
 }
 
 function unknownIn(tokens: Token[]): number {

@@ -9,6 +9,8 @@ export interface Meaning {
   month?: number | null;
   calendar?: Calendar | null;
   isWeekday?: true;
+  /** From 1 for Monday. */
+  weekday?: number | null;
   /** An era, as the years to add to its own. */
   era?: number | null;
   unit?: Unit | null;

@@ -53,6 +53,10 @@ const commonNames = once(() => {
   for (const zone of NAMED.split(" ")) addNames(names, zone, false);
   return names;
 });
+/** The first words of the cities that zones are named after. Such a word may also be a mere place, so it is never read. */
+const cities = once(
+  () => new Set(Intl.supportedValuesOf("timeZone").map((zone) => keyOf(zone.replace(/^.*\/|_.*/g, "")))),
+);
 const ownNames = new Map<string, Map<string, Zone>>();
 
 /** The crawl's own zone decides what IST and CST mean. */
@@ -127,5 +131,6 @@ export function takeZone(
       next.slice(0, index).every((word) => word.value === undefined) &&
       value === undefined,
   );
-  return isNamed || (!first.meaning && /^[A-Z]{1,4}T$/.test(first.text)) ? null : undefined;
+  const isCity = !first.meaning && first.gap.endsWith("(") && cities().has(first.key);
+  return isNamed || isCity || (!first.meaning && /^[A-Z]{1,4}T$/.test(first.text)) ? null : undefined;
 }

@@ -1,0 +1,130 @@
+// Cases that could end well with wrong, missing or repeated data.
+import { renameSync } from "node:fs";
+import { expect, test } from "vitest";
+import { project, read, withItems } from "./support/command.ts";
+import { rowsInSqlite } from "./support/readers.ts";
+import { startMongo } from "./support/servers.ts";
+import { links, range, reply, serve } from "./support/site.ts";
+
+const NO_RETRIES = { http: { retries: 0 } };
+const told = (items) => items.map(({ id, change }) => `${id} ${change}`);
+const rowsOf = (page, count = 3) =>
+  range(count)
+    .map((row) => `<li>${page}-${row}</li>`)
+    .join("");
+const listOf = (paginate) => ({ page: { each: "li", fields: { id: "::text" }, paginate } });
+
+test.for([
+  [3, 1],
+  [2, 0],
+])("linked pages that keep repeating one of %i rows exit %i", async ([rows, code]) => {
+  const site = await serve({
+    "/": ({ query: { p = 1 } }) => `${p === 1 ? rowsOf(1) : rowsOf(2, rows)}<a href="?p=${Number(p) + 1}">next</a>`,
+  });
+  expect((await project({ start: site.url, ...NO_RETRIES, pages: listOf("a") }).run()).code).toBe(code);
+});
+
+test.for([
+  ["<a href=?p=2>2</a>", 1],
+  ["<a rel=next href=/page/2/>Older</a>", 1],
+  ["<a href=?category=2>Teapots</a>", 0],
+])("a param that the site ignores, beside %s, exits %i", async ([link, code]) => {
+  const site = await serve({ "/": rowsOf(1) + link });
+  const run = await project({ start: site.url, ...NO_RETRIES, pages: listOf({ param: "page" }) }).run();
+  expect([run.code, run.stderr.includes("its own pager")]).toEqual([code, code === 1]);
+});
+
+test("values that contradict themselves are null, and pence are pence", async () => {
+  const texts = { zone: "Mar 5, 2024 3pm (Tokyo)", pence: "50p" };
+  const today = new Date();
+  const days = range(7).map((days) => new Date(Number(today) + days * 86_400_000));
+  const write = (weekday, day) =>
+    `${weekday.toLocaleString("en", { weekday: "short", timeZone: "UTC" })} ${day.toLocaleString("en", { month: "short", day: "numeric", timeZone: "UTC" })}`;
+  Object.assign(texts, { weekday: write(days[3], today), fitting: write(today, today) });
+  const page = `<html lang=en>${Object.entries(texts)
+    .map(([id, text]) => `<p id=${id}>${text}`)
+    .join("")}`;
+  const fields = Object.fromEntries(
+    Object.keys(texts).map((id) => [id, { select: `#${id}`, type: id === "pence" ? "price" : "date" }]),
+  );
+  expect(await read(page, fields)).toEqual({
+    weekday: null,
+    zone: null,
+    pence: 0.5,
+    fitting: today.toISOString().slice(0, 10),
+  });
+});
+
+test("a replay without the key that the run was published with is refused", async () => {
+  const shop = await withItems([{ id: 1 }], [{ export: { to: "a.sqlite", table: "items", key: "id" } }]);
+  await shop.ok();
+  shop.write("shop.yaml", { ...shop.crawl, pipeline: [{ export: { to: "a.sqlite", table: "items" } }] });
+  expect([(await shop.run(["replay"])).code, rowsInSqlite(shop.path("a.sqlite")).length]).toEqual([2, 1]);
+});
+
+test("a row that is refused while publishing, and that no later run would give, fails the run", async (context) => {
+  const mongo = await startMongo(context);
+  await mongo.database.createCollection("shop", { validator: { id: { $ne: 7 } } });
+  const shop = await withItems(
+    range(30).map((id) => ({ id })),
+    [{ dedupe: { key: "id", remember: true } }, { export: mongo.url }],
+  );
+  expect(await shop.run()).toMatchObject({ code: 1, stderr: expect.stringContaining("runcrawl replay") });
+  await mongo.database.command({ collMod: "shop", validator: {} });
+  await shop.ok(["replay"]);
+  expect(await mongo.documents("shop")).toHaveLength(30);
+});
+
+test("reuse ends when the cookies that choose a page's content change", async () => {
+  const site = await serve({
+    "/map.xml": "<urlset><url><loc>/p</loc><lastmod>2020-01-01</lastmod></url></urlset>",
+    "/p": ({ headers }) => `<h1>${headers.cookie}</h1>`,
+  });
+  const crawlIn = (currency) => ({
+    start: { sitemap: `${site.url}/map.xml` },
+    http: { cookies: { currency } },
+    pages: { page: { reuse: true, fields: { id: "h1" } } },
+  });
+  const shop = project(crawlIn("EUR"));
+  await shop.ok();
+  shop.write("shop.yaml", crawlIn("USD"));
+  expect((await shop.ok()).items).toEqual([{ id: "currency=USD" }]);
+});
+
+test("a crawl with changes that is moved and edited does not start anew in silence", async () => {
+  const shop = await withItems([{ id: 1 }], [{ changes: { key: "id" } }]);
+  await shop.ok();
+  shop.write("shop.yaml", { ...shop.crawl, start: `${shop.site.url}/?all` });
+  shop.write("moved/shop.yaml", "");
+  renameSync(shop.path("shop.yaml"), shop.path("moved/shop.yaml"));
+  expect(await shop.command(["moved/shop.yaml"])).toMatchObject({ code: 2, stdout: "" });
+});
+
+test("changes: a page that fails under a new query is not gone", async () => {
+  const link = "/p/1?v=2";
+  const hrefs = range(20).map((id) => `/p/${id}`);
+  const site = await serve({
+    "/": () => links(hrefs),
+    [link]: reply(503),
+    "*": ({ path }) => `<h1>${path.slice(3)}</h1>`,
+  });
+  const pages = { list: { follow: { select: "a", to: "product" } }, product: { fields: { id: "h1" } } };
+  const shop = project({ start: site.url, ...NO_RETRIES, pages, pipeline: [{ changes: { key: "id" } }] });
+  await shop.ok();
+  hrefs.splice(0, 2, link);
+  expect(told((await shop.ok()).items)).toEqual(["2 gone"]);
+});
+
+test("changes: a new file whose download fails is told once, when it has come", async () => {
+  const shop = await withItems(
+    [{ id: 1, file_urls: "/1.bin" }],
+    [{ files: { store: "files" } }, { changes: { key: "id" } }],
+    { ...NO_RETRIES, expect: { failed: "90%" } },
+  );
+  Object.assign(shop.site.routes, { "/1.bin": Buffer.from("one"), "/2.bin": reply(500) });
+  await shop.ok();
+  shop.site.items[0].file_urls = "/2.bin";
+  expect((await shop.ok()).items).toEqual([]);
+  shop.site.routes["/2.bin"] = Buffer.from("two");
+  expect((await shop.ok()).items).toMatchObject([{ change: "changed", before: { file_urls: "/1.bin" } }]);
+});
