@@ -37,10 +37,10 @@ test.for([
 test("values that contradict themselves are null, and pence are pence", async () => {
   const texts = { zone: "Mar 5, 2024 3pm (Tokyo)", pence: "50p" };
   const today = new Date();
-  const days = range(7).map((days) => new Date(Number(today) + days * 86_400_000));
+  const tomorrow = new Date(Number(today) + 86_400_000);
   const write = (weekday, day) =>
     `${weekday.toLocaleString("en", { weekday: "short", timeZone: "UTC" })} ${day.toLocaleString("en", { month: "short", day: "numeric", timeZone: "UTC" })}`;
-  Object.assign(texts, { weekday: write(days[3], today), fitting: write(today, today) });
+  Object.assign(texts, { weekday: write(tomorrow, today), fitting: write(today, today) });
   const page = `<html lang=en>${Object.entries(texts)
     .map(([id, text]) => `<p id=${id}>${text}`)
     .join("")}`;
