@@ -9,12 +9,14 @@ import {
   emptyFolder,
   measure,
   measureCrawl,
+  median,
   printHead,
   printRow,
   range,
   runChosen,
   WORK,
 } from "./support/measure.ts";
+import { productPage } from "./support/pages.ts";
 import { PEERS } from "./support/peers.ts";
 import { startPostgres } from "./support/servers.ts";
 import { generate, put, SITE, startNginx } from "./support/sites.ts";
@@ -24,12 +26,12 @@ const linesOf = ({ cwd }) => readFileSync(join(cwd, "out.jsonl"), "utf8").split(
 const out = { export: "out.jsonl" };
 
 /** A million items, each with a key of its own. */
-function million(pipeline) {
+function million(pipeline, fifths = 5) {
   const job = jobOf("api");
   job.pages.api.fields.id = { select: "$.id", type: "integer" };
   return {
     ...job,
-    start: range(5).map((copy) => ({ url: `${SITE}/same/${copy}/api/{0..1999}.json`, carry: { copy } })),
+    start: range(fifths).map((copy) => ({ url: `${SITE}/same/${copy}/api/{0..1999}.json`, carry: { copy } })),
     pipeline,
   };
 }
@@ -43,6 +45,7 @@ function compare(name, base, run, target) {
 function editCatalog(night) {
   const entries = range(10_000).map((id) => {
     const time = new Date(Date.UTC(2020, 0, id % 100 === 0 ? night : 1));
+    if (id % 100 === 0) put(`catalog/p/${id}.html`, productPage(id).replace("</h1>", night > 1 ? ", new</h1>" : "$&"));
     for (const ending of ["html", "html.gz"]) utimesSync(join(WORK, "site", `catalog/p/${id}.${ending}`), time, time);
     return `<url><loc>${SITE}/catalog/p/${id}.html</loc><lastmod>${time.toISOString()}</lastmod></url>`;
   });
@@ -65,17 +68,23 @@ await runChosen({
       ["`ETag`", job, 2.5],
       ["`lastmod`", bySitemap, 5],
     ]) {
-      editCatalog(1);
-      const first = await measureCrawl(crawl);
-      const items = linesOf(first);
-      editCatalog(2);
-      const again = await measureCrawl(crawl, { cwd: first.cwd });
+      const rounds = [];
+      for (const _ of range(3)) {
+        editCatalog(1);
+        const first = await measureCrawl(crawl);
+        editCatalog(2);
+        rounds.push({ first, again: await measureCrawl(crawl, { cwd: first.cwd }) });
+      }
+      const ratioOf = ({ first, again }) => first.wall / again.wall;
+      const { first, again } = rounds.find((round) => ratioOf(round) === median(rounds.map(ratioOf)));
       compare(`\`reuse\` by ${name}, against the first run`, first, again, target);
       check(
-        linesOf(again) === items && again.stats.pages.read - again.stats.requests.reused <= 101,
-        `${name}: not the same items`,
+        linesOf(again) === linesOf(await measureCrawl(crawl)) &&
+          again.stats.pages.read - again.stats.requests.reused <= 101,
+        `${name}: not the items of a fresh run`,
       );
     }
+    editCatalog(1);
   },
   async changes() {
     const plain = await measureCrawl(million([out]));
@@ -98,6 +107,11 @@ await runChosen({
       );
       const run = await measureCrawl(million([{ export: { to: url, table, key } }]));
       compare(`PostgreSQL, ${table}, against Scrapy`, scrapy, run, 5);
+      const fifth = await measureCrawl(million([{ export: { to: url, table: `${table}_fifth`, key } }], 1));
+      check(
+        run.memory < 1.3 * fifth.memory,
+        `${table}: ${run.memory} MB, and ${fifth.memory} for a fifth of the items`,
+      );
     }
   },
   async folder() {

@@ -91,3 +91,16 @@ test("TLS and the PG variables work as in psql", async (context) => {
   await shop.ok([], { ...env, PGSSLMODE: "verify-full", PGSSLROOTCERT: postgres.certificate });
   expect(await postgres.rows("shop")).toHaveLength(2);
 });
+
+test("a key that comes twice in an empty table's first load is one row", async (context) => {
+  const postgres = await startPostgres(context);
+  const rows = range(12_000).map((index) => ({ id: index % 11_000, night: index < 11_000 ? "first" : 'la"st' }));
+  const site = await serve({ "/": JSON.stringify(rows) });
+  await project({
+    start: site.url,
+    pages: { page: { each: "$[*]", fields: { id: "$.id", night: "$.night" } } },
+    pipeline: [{ export: { to: postgres.url, table: "items", key: "id" } }],
+  }).ok();
+  const stored = await postgres.rows("items");
+  expect([stored.length, stored.filter(({ night }) => night === 'la"st').length]).toEqual([11_000, 1000]);
+});

@@ -4,6 +4,8 @@ import { textOf } from "./sql.ts";
 
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
 const SPECIAL = /[\\\t\n\r]/g;
+/** Text that is the same in a cell as it is here and, between quotes, in JSON. */
+const PLAIN = /^[ !#-[\]-\ud7ff]*$/;
 
 function jsonOf(value: Value): string {
   const json = JSON.stringify(value);
@@ -19,6 +21,8 @@ function arrayOf(members: Value[]): string {
 export function cellOf(value: Value, type: string): string {
   if (value === null) return "\\N";
   if (typeof value === "number" && !type.endsWith("[]")) return String(value);
+  if (typeof value === "string" && (type === "text" || type === "jsonb") && PLAIN.test(value))
+    return type === "text" ? value : `"${value}"`;
   const text = type.endsWith("[]")
     ? arrayOf(Array.isArray(value) ? value : [value])
     : type === "jsonb" || type === "json" || isTable(value)

@@ -38,6 +38,8 @@ export class PostgresqlTable {
   private shaped: Shape | undefined;
   /** Whether an earlier transaction of this run marked rows. Absent until the marks are needed. */
   private hasWritten: boolean | undefined;
+  /** The table was empty and no key has come twice, so rows need no upsert, which takes the server twice as long. */
+  private areKeysNew: boolean | undefined;
 
   constructor(client: Client, { table, crawl, key, columns }: TableSettings, { state, run }: Writer) {
     const path = table === undefined ? [crawl] : table.split(/(?<=^[^.]*)\./);
@@ -57,7 +59,9 @@ export class PostgresqlTable {
 
   async shape(): Promise<Shape> {
     const shape = (this.shaped = await shapeTable(this.client, this.table, this.fields, this.key));
-    if (this.key.length > 0) await this.stage("runcrawl_upserts", shape);
+    if (this.key.length === 0) return shape;
+    await this.stage("runcrawl_upserts", shape);
+    this.areKeysNew ??= (await this.client.query(`SELECT FROM ${this.table} LIMIT 1`)).rowCount === 0;
     return shape;
   }
 
@@ -150,6 +154,10 @@ export class PostgresqlTable {
       // 21000: two keys that are spelt apart are one to the column's type.
       if (!ROWS_FAULT.test(codeOf(error) ?? "") && codeOf(error) !== "21000") throw error;
       await this.client.query("ROLLBACK TO batch; RELEASE batch");
+      if (this.areKeysNew) {
+        this.areKeysNew = false;
+        return this.addOrRefuse(rows, shape);
+      }
       if (half === 0) return [{ row: first.row, reason: `PostgreSQL refuses it: ${messageOf(error)}` }];
       return [
         ...(await this.addOrRefuse(rows.slice(0, half), shape)),
@@ -173,6 +181,7 @@ export class PostgresqlTable {
     }
     const keyed = new Map(rows.flatMap(({ key, line }) => (key === undefined ? [] : [[key, line]])));
     if (keyed.size === 0) return;
+    if (this.areKeysNew) return this.copy(`${this.table} (${listOf(names)})`, [...keyed.values()]);
     const key = this.key.map((field) => columns.get(field)?.name ?? field);
     await this.copy("runcrawl_upserts", [...keyed.values()]);
     await this.client.query(

@@ -44,7 +44,7 @@ async function patiently<T>(
 }
 
 /** A row's id is its logged item and the part of that which it is, whatever other stages lie between. */
-function rowMaker(outbox: Outbox, isFromFormat1: boolean): (outgoing: Outgoing) => OutboxRow {
+function rowMaker(outbox: Outbox, key: string[], isFromFormat1: boolean): (outgoing: Outgoing) => OutboxRow {
   const ids = new WeakMap<LoggedItem, Set<string>>();
   return ({ item, url, ack, path, part }) => {
     const json = JSON.stringify(item);
@@ -58,7 +58,8 @@ function rowMaker(outbox: Outbox, isFromFormat1: boolean): (outgoing: Outgoing) 
     const made = path === "" ? undefined : (ids.get(ack.item) ?? new Set<string>());
     if (made?.has(id)) id += path;
     if (made) ids.set(ack.item, made.add(id));
-    return { id, mark: `${id} ${digest(json).slice(0, 10)}`, url, json };
+    // A row with a key is written over, so its versions need no names.
+    return { id, mark: hasKey(item, key) ? id : `${id} ${digest(json).slice(0, 10)}`, url, json };
   };
 }
 
@@ -68,7 +69,7 @@ export async function openDatabaseSink(plan: DatabasePlan, context: StageContext
   const table = await connect(plan, context);
   context.defer(() => table.close());
   const outbox = new Outbox(context.database, plan.name, context.run.attempt);
-  const rowOf = rowMaker(outbox, run.isFromFormat1);
+  const rowOf = rowMaker(outbox, key, run.isFromFormat1);
   ledger.written.tables.push(plan.name);
   return {
     async write(batch) {
