@@ -94,7 +94,7 @@ test("TLS and the PG variables work as in psql", async (context) => {
 
 test("a key that comes twice in an empty table's first load is one row", async (context) => {
   const postgres = await startPostgres(context);
-  const rows = range(12_000).map((index) => ({ id: index % 11_000, night: index < 11_000 ? "first" : 'la"st' }));
+  const rows = range(12_000).map((index) => ({ id: index % 11_000, night: index <= 11_000 ? "first" : 'la"st' }));
   const site = await serve({ "/": JSON.stringify(rows) });
   await project({
     start: site.url,
