@@ -1,5 +1,6 @@
 // V8's settings for the commands that crawl. The library leaves its host's process alone.
 // Set none that the optimising compiler reads: it runs on other threads, and aborts the process if one changes under it.
+import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
 
 const SHORT_RUN_MS = 1500;
@@ -9,6 +10,8 @@ export function tuneV8({ hasImages = false } = {}): void {
   setFlagsFromString("--wasm-tiering-budget=200000000");
   // Node.js 20 has no middle compiler, and would spend a fifth of a run optimising code that is merely warm.
   if (process.versions.v8.startsWith("11.")) setFlagsFromString("--interrupt-budget=400000");
+  // With no core to spare, the collector's helpers only take turns with the threads that they are to help.
+  if (availableParallelism() <= 2) setFlagsFromString("--no-parallel-scavenge");
   // On a machine with much memory, each thread's heap would grow to four times what it holds. Photos need that room:
   // they count against the heap as they pass, and every few dozen would set off a full collection.
   const growth = `--heap-growing-percent=${hasImages ? 400 : 70}`;

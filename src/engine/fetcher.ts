@@ -130,8 +130,9 @@ export class Fetcher {
         // The cache keeps a page that `blocked` matches like any other.
         if (outcome.status === 200) asked = { ...wanted, needsFresh: true };
         lastTry = performance.now();
-        if (outcome.status !== 429 && readRetryAfter(outcome.retryAfter) === undefined)
-          await sleep(backOff(spent), undefined, { signal });
+        // A 429 holds the whole host.
+        if (outcome.status !== 429)
+          await sleep(Math.max(backOff(spent), readRetryAfter(outcome.retryAfter) ?? 0), undefined, { signal });
       }
     } finally {
       letGo();
@@ -157,7 +158,7 @@ export class Fetcher {
     progress.bytes += outcome.size ?? 0;
     if (status !== undefined) host.lastAnswer = performance.now();
     if (status === 429 || status === 503) {
-      const wait = readRetryAfter(outcome.retryAfter) ?? (status === 429 ? backOff(tries) : 0);
+      const wait = Math.max(readRetryAfter(outcome.retryAfter) ?? 0, status === 429 ? backOff(tries) : 0);
       if (wait >= 5000 && host.pace.readyAt < sentAt)
         tell("notice", `${host.name} answered ${status}: waiting ${formatDuration(wait)}.`);
       host.pace.refused(sentAt);

@@ -7,6 +7,10 @@ import { FORM_TYPE, formPairs } from "../document/form.ts";
 import { parseJson } from "../document/json.ts";
 import type { RequestOptions } from "./page-options.ts";
 
+/** Headers copied from a browser include these, which are the connection's own business. */
+const CONNECTION_HEADERS =
+  /^((proxy-)?connection|keep-alive|te|transfer-encoding|upgrade|expect|content-length|http2-settings)$/i;
+
 export function checkRequest(options: RequestOptions & { submit?: string }, place: Place): void {
   if (options.json === undefined) return;
   const rival = options.form
@@ -20,7 +24,8 @@ export function checkRequest(options: RequestOptions & { submit?: string }, plac
 }
 
 export function headerTable(headers: Item = {}): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), toText(value)]));
+  const pairs = Object.entries(headers).filter(([name]) => !CONNECTION_HEADERS.test(name));
+  return Object.fromEntries(pairs.map(([name, value]) => [name.toLowerCase(), toText(value)]));
 }
 
 /** Tables merge; anything else is replaced. */

@@ -1,7 +1,7 @@
 // Finds a host's addresses, and keeps a crawl away from the private network that it runs in.
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
-import { isIP, type LookupFunction } from "node:net";
+import { isIP } from "node:net";
 import type Ipaddr from "ipaddr.js";
 import { lazy } from "../base/lazy.ts";
 import { HttpProblem } from "./messages.ts";
@@ -39,27 +39,26 @@ function resolve(hostname: string): Promise<LookupAddress[]> {
   return addresses;
 }
 
-/** The guard sits where the socket gets its address, so a name cannot pass the check and then point elsewhere. */
-export function lookupFor(allowPrivate: boolean): LookupFunction {
-  return (hostname, options, callback) => {
-    resolve(hostname).then(
-      (all) => {
-        const usable = allowPrivate ? all : all.filter(({ address }) => !isPrivateAddress(address));
-        const [first] = usable;
-        if (!first) callback(refusal(hostname), []);
-        else if (options.all) callback(null, usable);
-        else callback(null, first.address, first.family);
-      },
-      (error: Error) => callback(error, []),
-    );
-  };
+export function bareHost(hostname: string): string {
+  return hostname.replaceAll(/^\[|\]$/g, "");
 }
 
-/** For what the socket's lookup never sees: an address written in the URL, and a name that a proxy will resolve. */
-export async function refusePrivate(hostname: string, proxy: string | undefined): Promise<void> {
-  const bare = hostname.replaceAll(/^\[|\]$/g, "");
+/** The guard sits where a socket gets its address, so a name cannot pass the check and then point elsewhere. */
+export async function addressesOf(hostname: string, allowPrivate: boolean): Promise<string[]> {
+  const bare = bareHost(hostname);
+  const all = isIP(bare) ? [bare] : (await resolve(bare)).map(({ address }) => address);
+  const [first, ...others] = allowPrivate ? all : all.filter((address) => !isPrivateAddress(address));
+  if (first === undefined) throw refusal(hostname);
+  // If the first fails, the rest of its family may too.
+  const second = others.find((address) => isIP(address) !== isIP(first));
+  return [...new Set([first, second ?? first, ...others])];
+}
+
+/** For a name that a proxy will resolve. */
+export async function refusePrivate(hostname: string, proxy: string): Promise<void> {
+  const bare = bareHost(hostname);
   // Whoever chooses socks5h wants no name looked up from here.
-  const asks = proxy !== undefined && (!proxy.startsWith("socks5h:") || /(^|\.)localhost\.?$/.test(bare));
+  const asks = !proxy.startsWith("socks5h:") || /(^|\.)localhost\.?$/.test(bare);
   const addresses = isIP(bare) ? [{ address: bare }] : asks ? await resolve(bare).catch(() => []) : [];
   if (addresses.some(({ address }) => isPrivateAddress(address))) throw refusal(hostname);
 }

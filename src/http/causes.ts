@@ -9,7 +9,7 @@ const SILENCES: Record<string, string> = {
   EHOSTUNREACH: "no route to the host",
   ENETUNREACH: "no route to the host",
   ETIMEDOUT: "the connection timed out",
-  UND_ERR_CONNECT_TIMEOUT: "the connection timed out",
+  ABORT_ERR: "the connection timed out",
   ECONNRESET: "the server closed the connection",
   EPIPE: "the server closed the connection",
   UND_ERR_SOCKET: "the server closed the connection",
@@ -32,7 +32,5 @@ export function toHttpProblem(error: unknown, answered: boolean, proxied: boolea
   if (code === "UND_ERR_INVALID_ARG" || code === "UND_ERR_NOT_SUPPORTED")
     return new HttpProblem(`the request cannot be sent: ${message}`);
   if (answered) return new HttpProblem("the reply was cut short", "transient");
-  if (code.startsWith("HPE_") || message.includes("HTTP/1.1 protocol"))
-    return new HttpProblem(`the reply breaks HTTP's syntax ${/\(.*\)/.exec(message)?.[0] ?? ""}`.trim());
   return new HttpProblem(`${SILENCES[code] ?? message}${proxied ? " (through the proxy)" : ""}`, "silent");
 }

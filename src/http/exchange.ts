@@ -1,12 +1,14 @@
-// One request to one response, with its deadline and its size limit.
+// One request to one response, with its deadline and its size limit, by whichever protocol the server takes.
 import type { Writable } from "node:stream";
-import type { Dispatcher } from "undici";
+import { once } from "../base/lazy.ts";
 import { formatDuration } from "../values/units.ts";
 import { refusePrivate } from "./addresses.ts";
 import { toHttpProblem } from "./causes.ts";
-import { dispatcherFor } from "./dispatchers.ts";
+import { countRequests } from "./idle.ts";
 import { type Head, headerOf, HttpProblem, type HttpRequest, type Reply } from "./messages.ts";
-import { tooLarge, unpack } from "./unpack.ts";
+import { type Flow, type Message, type Receiver, type Send, SendAgain } from "./protocol.ts";
+import { type Protocol, proxyHeadersOf, type Route, routeOf } from "./route.ts";
+import { tooLarge, unpack, unpackStart } from "./unpack.ts";
 
 /** Whether to keep the body, or a stream to pour it into as it comes. A streamed body's deadline moves with each chunk. */
 export type Want = (head: Head) => boolean | Writable;
@@ -14,21 +16,33 @@ export type Want = (head: Head) => boolean | Writable;
 /** An unwanted body up to this size is read anyway, which keeps the connection. */
 const WORTH_DRAINING = 128 * 1024;
 const EMPTY = Buffer.alloc(0);
+const MOST_RESENDS = 64;
+/** The statuses by which a server asks for a newer HTTP. */
+const WRONG_VERSION = new Set([426, 505]);
 
-class Exchange implements Dispatcher.DispatchHandler {
+const CLIENTS: Record<Protocol, () => Promise<{ send: Send }>> = {
+  http1: once(() => import("./http1.ts")),
+  lenient: once(() => import("./lenient.ts")),
+  http2: once(() => import("./http2.ts")),
+};
+
+/** For a thread that has time before its first request. */
+export const loadClient = CLIENTS.http1;
+
+class Exchange implements Receiver {
   private readonly request: HttpRequest;
   private readonly want: Want;
-  private readonly settle: (result: Reply | HttpProblem) => void;
+  private readonly settle: (result: Reply | HttpProblem | SendAgain) => void;
   private readonly timer: NodeJS.Timeout;
   private readonly started = performance.now();
   private readonly chunks: Buffer[] = [];
-  private controller: Dispatcher.DispatchController | undefined;
+  private flow: Flow | undefined;
   private reply: Reply | undefined;
   private sink: boolean | Writable = false;
   private received = 0;
   private ended = false;
 
-  constructor(request: HttpRequest, want: Want, settle: (result: Reply | HttpProblem) => void) {
+  constructor(request: HttpRequest, want: Want, settle: Exchange["settle"]) {
     this.request = request;
     this.want = want;
     this.settle = settle;
@@ -39,52 +53,55 @@ class Exchange implements Dispatcher.DispatchHandler {
   }
 
   abort(error: Error): void {
-    this.onResponseError(undefined, error);
-    this.controller?.abort(error);
+    this.onError(error);
+    this.flow?.abort(error);
   }
 
-  onRequestStart(controller: Dispatcher.DispatchController): void {
-    this.controller = controller;
-    if (this.ended) controller.abort(new HttpProblem("given up"));
+  onStart(flow: Flow): void {
+    this.flow = flow;
+    if (this.ended) flow.abort(new HttpProblem("given up"));
   }
 
-  onResponseStart(_: unknown, status: number, headers: Head["headers"]): void {
-    if (status < 200) return;
+  onHead(status: number, headers: Head["headers"]): void {
+    if (status < 200 || this.ended) return;
+    const { maxSize, wantsOnlyStart } = this.request;
     this.reply = { status, headers, body: EMPTY, latency: performance.now() - this.started };
     this.sink = this.want(this.reply);
-    if (Number(headerOf(this.reply, "content-length")) > this.limit) this.abort(tooLarge(this.request.maxSize));
+    if (Number(headerOf(this.reply, "content-length")) > this.limit && !wantsOnlyStart) this.abort(tooLarge(maxSize));
     else if (typeof this.sink === "object")
-      this.sink.on("drain", () => this.controller?.resume()).on("error", (error) => this.abort(error));
+      this.sink.on("drain", () => this.flow?.resume()).on("error", (error) => this.abort(error));
   }
 
-  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
-    if ((this.received += chunk.length) > this.limit) return this.abort(tooLarge(this.request.maxSize));
+  onData(chunk: Buffer): void {
+    if (this.ended) return;
     if (this.sink === true) this.chunks.push(chunk);
+    if ((this.received += chunk.length) > this.limit) {
+      if (this.request.wantsOnlyStart) this.onEnd();
+      return this.abort(tooLarge(this.request.maxSize));
+    }
     if (typeof this.sink !== "object") return;
     this.timer.refresh();
-    if (!this.sink.write(chunk)) controller.pause();
+    if (!this.sink.write(chunk)) this.flow?.pause();
   }
 
-  onResponseEnd(): void {
-    if (this.reply && this.sink === true)
+  onEnd(): void {
+    if (this.reply && this.sink === true && !this.ended)
       this.reply.body = this.chunks.length === 1 ? (this.chunks[0] as Buffer) : Buffer.concat(this.chunks);
     this.end(this.reply ?? new HttpProblem("the server closed the connection", "silent"));
   }
 
-  onResponseError(_: unknown, error: Error): void {
+  onError(error: unknown): void {
     // What becomes of an unwanted body does not matter.
-    this.end(
-      this.reply && !this.sink
-        ? this.reply
-        : toHttpProblem(error, this.reply !== undefined, this.request.proxy !== undefined),
-    );
+    if (this.reply && !this.sink) this.end(this.reply);
+    else if (error instanceof SendAgain) this.end(error);
+    else this.end(toHttpProblem(error, this.reply !== undefined, this.request.proxy !== undefined));
   }
 
   private get limit(): number {
     return this.sink ? this.request.maxSize : WORTH_DRAINING;
   }
 
-  private end(result: Reply | HttpProblem): void {
+  private end(result: Reply | HttpProblem | SendAgain): void {
     if (this.ended) return;
     this.ended = true;
     clearTimeout(this.timer);
@@ -92,24 +109,62 @@ class Exchange implements Dispatcher.DispatchHandler {
   }
 }
 
+function messageFor({ method = "GET", headers = {}, body }: HttpRequest, url: URL, route: Route): Message {
+  const path = url.pathname + url.search;
+  return route.proxy && route.isForwarded
+    ? { method, path: url.origin + path, headers: { ...headers, ...proxyHeadersOf(route.proxy) }, body }
+    : { method, path, headers, body };
+}
+
 /** Throws only HttpProblem. */
 export async function exchange(request: HttpRequest, want: Want, signal?: AbortSignal): Promise<Reply> {
-  const { origin, hostname, pathname, search } = new URL(request.url);
-  if (!request.allowPrivate) await refusePrivate(hostname, request.proxy);
-  const dispatcher = dispatcherFor(request);
-  const result = await new Promise<Reply | HttpProblem>((resolve) => {
-    const stop = (): void => handler.abort(new HttpProblem("the run was stopped"));
-    const handler = new Exchange(request, want, (ending) => {
-      signal?.removeEventListener("abort", stop);
-      resolve(ending);
+  const url = new URL(request.url);
+  if (!request.allowPrivate && request.proxy !== undefined) await refusePrivate(url.hostname, request.proxy);
+  const route = routeOf(request, url.origin);
+  let isPouring = false;
+  const watch: Want = (head) => {
+    const sink = want(head);
+    isPouring = typeof sink === "object";
+    return sink;
+  };
+  for (let resends = 0, switches = 0; ; resends++) {
+    const { protocol } = route;
+    const { send } = await CLIENTS[protocol]();
+    const result = await new Promise<Reply | HttpProblem | SendAgain>((resolve) => {
+      const stop = (): void => receiver.abort(new HttpProblem("the run was stopped"));
+      const receiver = new Exchange(request, watch, (ending) => {
+        signal?.removeEventListener("abort", stop);
+        countRequests(-1);
+        resolve(ending);
+      });
+      countRequests(1);
+      if (signal?.aborted) return stop();
+      signal?.addEventListener("abort", stop);
+      send(route, messageFor(request, url, route), receiver);
     });
-    if (signal?.aborted) return stop();
-    signal?.addEventListener("abort", stop);
-    const { method = "GET", headers, body } = request;
-    dispatcher.dispatch({ origin, path: pathname + search, method, headers, body }, handler);
-  });
-  if (result instanceof HttpProblem) throw result;
-  const codings = result.headers["content-encoding"];
-  if (codings !== undefined) result.body = unpack(result.body, String(codings), request.maxSize);
-  return result;
+    if (result instanceof HttpProblem) throw result;
+    if (result instanceof SendAgain) {
+      route.protocol = result.protocol;
+      if (result.protocol !== protocol) switches++;
+      if (isPouring || switches > 2 || resends > MOST_RESENDS) throw new HttpProblem(result.message, "transient");
+    } else if (
+      WRONG_VERSION.has(result.status) &&
+      url.protocol === "https:" &&
+      resends === 0 &&
+      protocol !== "http2" &&
+      route.hasHttp2 !== false
+    )
+      route.protocol = "http2";
+    else return unpacked(result, request);
+  }
+}
+
+function unpacked(reply: Reply, { maxSize, wantsOnlyStart }: HttpRequest): Reply {
+  const codings = reply.headers["content-encoding"];
+  const isCut = wantsOnlyStart === true && reply.body.length > maxSize;
+  if (codings !== undefined)
+    reply.body = wantsOnlyStart
+      ? unpackStart(reply.body, String(codings), maxSize, isCut)
+      : unpack(reply.body, String(codings), maxSize);
+  return reply;
 }

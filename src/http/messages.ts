@@ -11,6 +11,8 @@ export interface CacheSettings {
 export interface HttpRequest extends WebRequest {
   timeout: number;
   maxSize: number;
+  /** A body past `maxSize` is cut off there, and is no failure. */
+  wantsOnlyStart?: boolean | undefined;
   verifyTls: boolean;
   allowPrivate: boolean;
   proxy?: string | undefined;

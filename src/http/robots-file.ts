@@ -14,9 +14,22 @@ function plainLetters(text: string): string {
   return text.replaceAll(/%(2[DE]|3\d|[46][1-9A-F]|[57][\dA]|5F|7E)/gi, (escape) => decodeURIComponent(escape));
 }
 
-export function readRobots(origin: string, text: string, token: string): RobotsFile {
+/** The lines that make up groups, with the slips that search engines forgive put right. Any other line would end a group. */
+function groupLines(text: string): string {
+  const lines = text.matchAll(/^[ \t]*(?:(user[ _-]?agent)|(dis+al+ow)|(allow|crawl-delay))(?:[ \t]*:|[ \t])(.*)/gim);
+  return Array.from(lines, ([, agent, disallow, other, value]) => {
+    return `${agent ? "user-agent" : disallow ? "disallow" : other}:${value}\n`;
+  }).join("");
+}
+
+export function readRobots(origin: string, written: string, token: string): RobotsFile {
+  const text = groupLines(written);
   const robots = robotsParser(`${origin}/robots.txt`, plainLetters(text).replaceAll(/'|\$(?=[^\s#])/g, escaped));
+  // Most URLs begin like no rule, which is quick to see.
+  const starts = Array.from(text.matchAll(/^disallow:[ \t]*(?=[^\s#])(\/[\w/.-]*)?/gm), ([, start = ""]) => start);
   const allows = (url: string): boolean => {
+    const path = url.indexOf("/", origin.length);
+    if (!url.includes("%") && !starts.some((start) => url.startsWith(start, path))) return true;
     const { origin: own, pathname, search } = new URL(url);
     return (
       robots.isAllowed(own + plainLetters(pathname + search).replaceAll(/[[\]|^`{}\\'*$]/g, escaped), token) !== false
@@ -24,6 +37,6 @@ export function readRobots(origin: string, text: string, token: string): RobotsF
   };
   return {
     delay: robots.getCrawlDelay(token) ?? 0,
-    allows: /^\s*disallow\s*:[ \t]*[^\s#]/im.test(text) ? allows : () => true,
+    allows: starts.length > 0 ? allows : () => true,
   };
 }

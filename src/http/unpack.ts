@@ -1,12 +1,12 @@
 // Undoes a reply's Content-Encoding, as forgivingly as a browser, but never taking half a body for a whole one.
-import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
-import { codeOf } from "../base/problem.ts";
+import { brotliDecompressSync, constants, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
+import { codeOf, messageOf } from "../base/problem.ts";
 import { formatSize } from "../values/units.ts";
 import { HttpProblem } from "./messages.ts";
 
 export const ACCEPT_ENCODING = "gzip, deflate, br";
 
-type Options = { maxOutputLength: number; chunkSize: number };
+type Options = { maxOutputLength: number; chunkSize: number; finishFlush?: number };
 
 export function tooLarge(maxSize: number): HttpProblem {
   return new HttpProblem(`larger than ${formatSize(maxSize)}`, "lasting", "To allow it, raise maxSize.");
@@ -44,7 +44,7 @@ const DECODERS = new Map<string, (bytes: Buffer, options: Options) => Buffer>([
   ["br", brotliDecompressSync],
 ]);
 
-export function unpack(packed: Buffer, codings: string, maxSize: number): Buffer {
+export function unpack(packed: Buffer, codings: string, maxSize: number, isCut = false): Buffer {
   let bytes = packed;
   for (const coding of packed.length > 0
     ? codings
@@ -55,7 +55,9 @@ export function unpack(packed: Buffer, codings: string, maxSize: number): Buffer
     if (coding === "zstd") throw new HttpProblem("the reply is packed with zstd, which was not asked for");
     try {
       // An unknown coding, such as "utf-8" or "none", is a server's slip.
-      bytes = DECODERS.get(coding)?.(bytes, { maxOutputLength: maxSize, chunkSize: 65_536 }) ?? bytes;
+      const finishFlush = coding === "br" ? constants.BROTLI_OPERATION_FLUSH : constants.Z_SYNC_FLUSH;
+      const options = { maxOutputLength: maxSize, chunkSize: 65_536, ...(isCut && { finishFlush }) };
+      bytes = DECODERS.get(coding)?.(bytes, options) ?? bytes;
     } catch (error) {
       throw codeOf(error) === "ERR_BUFFER_TOO_LARGE"
         ? tooLarge(maxSize)
@@ -63,4 +65,14 @@ export function unpack(packed: Buffer, codings: string, maxSize: number): Buffer
     }
   }
   return bytes;
+}
+
+/** As much of the body's start as fits. */
+export function unpackStart(packed: Buffer, codings: string, maxSize: number, isCut: boolean): Buffer {
+  try {
+    return unpack(packed, codings, maxSize, isCut);
+  } catch (error) {
+    if (messageOf(error) !== tooLarge(maxSize).message) throw error;
+    return unpackStart(packed.subarray(0, packed.length >> 1), codings, maxSize, true);
+  }
 }

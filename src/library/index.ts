@@ -74,7 +74,7 @@ export function crawl<T = Item>(loaded: LoadedCrawl, options: CrawlOptions = {})
     cache: cache ? { mode: cache === "offline" ? cache : "use" } : undefined,
     stdout: process.stdout,
     yieldsItems: true,
-    tell: (level, message) => level === "notice" && log?.(message),
+    tell: (_, message) => log?.(message),
   });
   // Nothing is touched, and nothing thrown, before the loop begins.
   const items = once(() => runner.items() as AsyncGenerator<T>);

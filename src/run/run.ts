@@ -29,6 +29,8 @@ export interface RunSettings extends AttemptSettings, TransportSettings {
   state: string;
   /** Publishes although the run falls short of the last good one. */
   accept?: boolean | undefined;
+  /** Details are told too, not only notices. */
+  verbose?: boolean | undefined;
   /** The caller takes the items as they go. */
   yieldsItems?: boolean;
   signal?: AbortSignal | undefined;
@@ -55,7 +57,10 @@ export class Run {
 
   constructor(plan: Plan, settings: RunSettings) {
     this.plan = plan;
-    this.settings = { ...settings, tell: (level, message) => settings.tell(level, plan.redact(message)) };
+    this.settings = {
+      ...settings,
+      tell: (level, message) => (level === "notice" || settings.verbose) && settings.tell(level, plan.redact(message)),
+    };
   }
 
   /** The figures so far, with secrets masked. Absent until the run has begun. */

@@ -3,7 +3,7 @@ import { cannot, codeOf, Problem } from "../base/problem.ts";
 import { inOrder, isIndex } from "../values/declared-order.ts";
 import { tally } from "../values/tally.ts";
 import { type Columns, isHelper, isTable, type Item, type Value } from "../values/value.ts";
-import { batching } from "./export/batching.ts";
+import { BATCH_ITEMS, batching } from "./export/batching.ts";
 import type { Outgoing, Sink } from "./export/sink.ts";
 import { planDestination } from "./export/destination.ts";
 import { type ExportOptions, exportSchema } from "./export/options.ts";
@@ -86,7 +86,7 @@ export const exportStage = defineStage(
           outgoing.ack.close(reason === undefined ? "delivered" : "held");
         }
       };
-      const batches = batching(writeBatch, (error) => context.fail(error));
+      const batches = batching(BATCH_ITEMS[isFile ? "file" : "database"], writeBatch, (error) => context.fail(error));
       const write = eachRow(context, (row) => {
         if (row.ack.wasDelivered(label)) return row;
         const [item, { url }, ack] = [project(row.item), row.facts, row.ack.part(label)];

@@ -1,4 +1,4 @@
-const [MOST_ROWS, MOST_ITEMS, MOST_BYTES] = [500, 1024, 4_000_000];
+const [MOST_ROWS, MOST_ITEMS, MOST_BYTES] = [250, 256, 4_000_000];
 
 /** A query for the next rows after the id `?1`: at least one, and no more than fit in memory, however large their `json`. */
 export function boundedRead(columns: string, table: string, id: string, where: string, items = "1"): string {

@@ -35,6 +35,11 @@ function notAPage(head: Head, url: string): Result {
   return { kind: "skipped", reason: `not a page (${type.split(";", 1)[0]})`, miss: isDownload ? "download" : "wrong" };
 }
 
+function withLimitsFor({ request, job }: Task): Task["request"] {
+  if (job.kind === "robots") return { ...request, maxSize: 4 * ROBOTS_BYTES, wantsOnlyStart: true };
+  return job.kind === "sitemap" ? { ...request, maxSize: Math.max(request.maxSize, MAX_SITEMAP_BYTES) } : request;
+}
+
 export class PageWorker {
   private readonly site: Site;
   /** Each empty field is explained once. */
@@ -50,8 +55,7 @@ export class PageWorker {
     const { request, job } = task;
     const anyType = job.kind !== "page" || this.site.pages.get(job.type)?.syntax !== undefined;
     const wanted = (head: Head): boolean => isSuccess(head) && (anyType || !NOT_TEXT.test(contentTypeOf(head)));
-    const limited =
-      job.kind === "sitemap" ? { ...request, maxSize: Math.max(request.maxSize, MAX_SITEMAP_BYTES) } : request;
+    const limited = withLimitsFor(task);
     return attempt(
       request.url,
       () => send(limited, wanted),

@@ -2,7 +2,7 @@
 import { parentPort } from "node:worker_threads";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import { compileSite } from "../extract/site.ts";
-import { loadClient } from "../http/dispatchers.ts";
+import { loadClient } from "../http/exchange.ts";
 import { PageWorker, type Watch } from "../tasks/page-task.ts";
 import { once } from "../base/lazy.ts";
 import { failure, type Outcome, type Task } from "../tasks/task.ts";
@@ -70,5 +70,5 @@ function serve({ reading }: ThreadData): void {
   parentPort?.postMessage("[]");
 }
 
-loadClient();
+void loadClient();
 parentPort?.once("message", serve);

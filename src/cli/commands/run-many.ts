@@ -79,7 +79,7 @@ export async function runMany(paths: string[], flags: RunFlags): Promise<number>
       shared,
       signal,
       stdout: process.stdout,
-      tell: (level, message) => (level === "notice" || flags.verbose) && progress?.say(`${job.file}: ${message}`),
+      tell: (_, message) => progress?.say(`${job.file}: ${message}`),
     }));
     try {
       for await (const _ of runner.items());

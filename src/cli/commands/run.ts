@@ -105,7 +105,7 @@ async function runCrawl(file: string, flags: RunFlags, onStart: (runner: BatchRu
         `${headline(report)}: ${formatCount(report.items.kept, "item")}. ${report.reasons.map(({ message }) => message).join(" ")}`,
       ),
     stdout: process.stdout,
-    tell: (level, message) => (level === "notice" || flags.verbose) && progress?.say(message),
+    tell: (_, message) => progress?.say(message),
   });
   onStart(current);
   if (!flags.quiet) progress = await showProgress(() => current.report, process.stdout.isTTY && plan.prints);

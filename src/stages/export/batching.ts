@@ -2,8 +2,10 @@
 import { sizeOf } from "../../values/value.ts";
 import type { Outgoing } from "./sink.ts";
 
-/** Items are written when this many have gathered, or this much, or after this long. */
-const [BATCH_ITEMS, BATCH_SIZE, LINGER_MS] = [500, 4_000_000, 50];
+/** Items are written when enough have gathered, or this much, or after this long. */
+const [BATCH_SIZE, LINGER_MS] = [4_000_000, 50];
+/** The garbage collector copies whatever waits, so a batch is only as large as its destination needs. */
+export const BATCH_ITEMS = { file: 128, database: 500 };
 
 export interface Batching {
   /** Gives a promise if the caller must wait before it adds more. */
@@ -11,16 +13,20 @@ export interface Batching {
   drain(): Promise<void>;
 }
 
-export function batching(write: (batch: Outgoing[]) => Promise<void>, onError: (error: unknown) => void): Batching {
+export function batching(
+  size: number,
+  write: (batch: Outgoing[]) => Promise<void>,
+  onError: (error: unknown) => void,
+): Batching {
   let batch: Outgoing[] = [];
-  let size = 0;
+  let bytes = 0;
   let writing: Promise<void> = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
   let isWriting = false;
   const flush = (): Promise<void> => {
     const [full, earlier] = [batch, writing];
     clearTimeout(timer);
-    [batch, size, timer] = [[], 0, undefined];
+    [batch, bytes, timer] = [[], 0, undefined];
     if (full.length === 0) return earlier;
     isWriting = true;
     const current = (writing = earlier.then(() => write(full)));
@@ -32,8 +38,8 @@ export function batching(write: (batch: Outgoing[]) => Promise<void>, onError: (
   return {
     add(outgoing) {
       timer ??= linger();
-      size += sizeOf(outgoing.item);
-      return batch.push(outgoing) >= BATCH_ITEMS || size >= BATCH_SIZE ? flush() : undefined;
+      bytes += sizeOf(outgoing.item);
+      return batch.push(outgoing) >= size || bytes >= BATCH_SIZE ? flush() : undefined;
     },
     drain() {
       void flush();

@@ -1,0 +1,90 @@
+// HTTP/1.1 by undici, with a client for each connection.
+import type { Socket } from "node:net";
+import { Client, errors } from "undici";
+import { codeOf, messageOf } from "../base/problem.ts";
+import { connect, hasAgreedOn } from "./connect.ts";
+import { type Connection, markBusy, markIdle } from "./idle.ts";
+import { MAX_HEADER_BYTES, type Message, type Receiver, type Send, SendAgain } from "./protocol.ts";
+import type { Route } from "./route.ts";
+
+const idleByRoute = new WeakMap<Route, Http1Connection[]>();
+
+/** A server that does not agree to HTTP/1.1 is either older than that question, or speaks only HTTP/2. */
+async function connectForHttp1(route: Route): Promise<Socket> {
+  const socket = await connect(route, "http/1.1").catch((error: unknown) => {
+    throw codeOf(error)?.endsWith("NO_APPLICATION_PROTOCOL") ? new SendAgain("http2") : error;
+  });
+  if (route.origin.protocol === "http:" || route.hasHttp2 !== undefined || hasAgreedOn(socket, "http/1.1"))
+    return socket;
+  // A server may take one connection at a time.
+  socket.destroy();
+  route.hasHttp2 = await connect(route, "h2").then(
+    (other) => hasAgreedOn(other, "h2") && other.destroy().destroyed,
+    () => false,
+  );
+  if (route.hasHttp2) throw new SendAgain("http2");
+  return connect(route, "http/1.1");
+}
+
+function breaksTheRules(error: unknown): boolean {
+  return (
+    error instanceof errors.HTTPParserError || (error instanceof errors.SocketError && error.message.startsWith("bad "))
+  );
+}
+
+class Http1Connection implements Connection {
+  private readonly client: Client;
+  private readonly idle: Http1Connection[];
+  private socket: Socket | undefined;
+
+  constructor(route: Route, idle: Http1Connection[]) {
+    this.idle = idle;
+    this.client = new Client(route.origin, {
+      maxHeaderSize: MAX_HEADER_BYTES,
+      // Each request keeps its own deadline.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      connect: (_, done) =>
+        void connectForHttp1(route).then(
+          (socket) => done(null, (this.socket = socket)),
+          (error: Error) => done(error, null),
+        ),
+    });
+  }
+
+  send(message: Message, receiver: Receiver): void {
+    let endsByClosing = false;
+    this.client.dispatch(message, {
+      onRequestStart: (flow) => receiver.onStart(flow),
+      onResponseStart(_, status, headers) {
+        endsByClosing = !("content-length" in headers || "transfer-encoding" in headers);
+        receiver.onHead(status, headers);
+      },
+      onResponseData: (_, chunk) => receiver.onData(chunk),
+      onResponseEnd: () => {
+        // undici takes a reset for such a body's end.
+        if (endsByClosing && this.socket?.errored) receiver.onError(this.socket.errored);
+        else receiver.onEnd();
+        this.idle.push(this);
+        markIdle(this);
+      },
+      onResponseError: (_, error) => {
+        receiver.onError(breaksTheRules(error) ? new SendAgain("lenient", messageOf(error)) : error);
+        queueMicrotask(() => void this.client.destroy());
+      },
+    });
+  }
+
+  close(): void {
+    this.idle.splice(this.idle.indexOf(this), 1);
+    void this.client.destroy();
+  }
+}
+
+export const send: Send = (route, message, receiver) => {
+  let idle = idleByRoute.get(route);
+  if (!idle) idleByRoute.set(route, (idle = []));
+  const connection = idle.pop() ?? new Http1Connection(route, idle);
+  markBusy(connection);
+  connection.send(message, receiver);
+};
