@@ -9,7 +9,7 @@ import { startGcs } from "./support/gcs.ts";
 import { jpeg } from "./support/pictures.ts";
 import { need } from "./support/programs.ts";
 import { startMongo, startRedis, startS3 } from "./support/servers.ts";
-import { freePort, ids, range, serve, serveShop, shopCrawl } from "./support/site.ts";
+import { freePort, ids, range, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
 
 /** Runs Python that prints one JSON value. */
 function python(context, modules, code, cwd) {
@@ -289,4 +289,35 @@ test("a plain crawl loads none of the destinations' packages", async () => {
   const loaded = (await shop.ok([], { NODE_OPTIONS: "--require ./spy.cjs" })).stderr + shop.read("loaded");
   expect(loaded).toMatch(/photostructure.*cli\.js/s);
   expect(loaded).not.toMatch(/mongodb|ioredis|bullmq|\/s3-|google|hyparquet|yazl|sharp|playwright|xmlbuilder|fast-csv/);
+});
+
+test("an S3 service that is named in the AWS config file, and takes the bucket only in the host", async () => {
+  const stored = new Map();
+  const service = await serve({
+    "*": ({ method, path, headers, body }) => {
+      if (!headers.host.startsWith("data.") || Object.keys(headers).some((name) => name.includes("checksum")))
+        return reply(400);
+      if (method === "PUT") stored.set(path, body);
+      return reply(method === "HEAD" && path !== "/" && !stored.has(path) ? 404 : 200);
+    },
+  });
+  const shop = await withItems(
+    [{ id: 1 }],
+    [{ export: "s3://data/out.jsonl" }],
+    {},
+    {
+      config: `[default]\nendpoint_url = http://s3.localhost:${service.port}\n`,
+      // Not every system's resolver knows that these names are loopback.
+      "hosts.cjs":
+        "const { lookup } = require('dns'); require('dns').lookup = (_, ...rest) => lookup('127.0.0.1', ...rest);",
+    },
+  );
+  await shop.ok([], {
+    AWS_CONFIG_FILE: shop.path("config"),
+    AWS_ACCESS_KEY_ID: "a",
+    AWS_SECRET_ACCESS_KEY: "b",
+    AWS_EC2_METADATA_DISABLED: "true",
+    NODE_OPTIONS: "-r ./hosts.cjs",
+  });
+  expect(stored.get("/out.jsonl")).toBe('{"id":1}\n');
 });

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { launch, project, ROOT, until, withItems } from "./support/command.ts";
-import { freePort } from "./support/site.ts";
+import { freePort, serve } from "./support/site.ts";
 
 const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((name) =>
   name.endsWith(".md"),
@@ -90,6 +90,20 @@ test("the stage and the program in code.md run", async () => {
   mkdirSync(home.path("node_modules"));
   symlinkSync(ROOT, home.path("node_modules/runcrawl"), "junction");
   expect((await launch(process.execPath, ["main.mjs"], { cwd: home.folder }).done).stdout).toBe("Attic\n1 pages\n");
+});
+
+test("the function and the page code in code.md run", async () => {
+  const blocks = blocksOf(textOf("docs/code.md")).filter(({ language }) => language === "yaml");
+  const [functions, pages] = blocks.slice(1).map(({ code }) => parse(code));
+  const site = await serve({
+    "/": "<p class=flat data-id=z></p><p class=flat>Shed</p>",
+    "/flat/35": "<h1>2 rooms</h1>",
+  });
+  const crawl = { start: site.url, ...functions, pages: { ...pages.pages, ...functions.pages } };
+  expect((await project(crawl, filesOf("docs/code.md")).ok()).items).toEqual([
+    { title: "Shed" },
+    { id: "z", title: "2 rooms", rooms: 2 },
+  ]);
 });
 
 test("the stage and the format in architecture.md compile against src", () => {

@@ -389,3 +389,17 @@ test("a sitemap may be a feed, may be empty, and may lie on another host; one th
     { "the sitemap is cut short": 1, "no such host": 1 },
   ]);
 });
+
+test("a multipart form sends an empty file input as a file with no name", async () => {
+  const site = await serve({
+    "/": "<form method=post enctype=multipart/form-data action=/sent><input type=file name=cv></form>",
+    "/sent": "<h1>1</h1>",
+  });
+  await project({
+    start: site.url,
+    pages: { form: { follow: { submit: "form", to: "page" } }, page: { fields: { id: "h1" } } },
+  }).ok();
+  expect(site.requests.at(-1).body).toContain(
+    'name="cv"; filename=""\r\nContent-Type: application/octet-stream\r\n\r\n\r\n',
+  );
+});

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { counts, withItems } from "./support/command.ts";
+import { counts, project, withItems } from "./support/command.ts";
 import { bmp, flat, jpeg, noisyJpeg, pixelAt, sizeOf } from "./support/pictures.ts";
-import { range, redirect, reply, typed } from "./support/site.ts";
+import { range, redirect, reply, serve, typed } from "./support/site.ts";
 
 const hash = (algorithm, data) => createHash(algorithm).update(data).digest("hex");
 const CLEAR = { r: 0, g: 0, b: 0, alpha: 0 };
@@ -255,4 +255,20 @@ test("a store that cannot be written stops the run before the first page", async
     stderr: "Cannot write to shop.yaml/images: a part of its path is a file.\n",
   });
   expect(shop.site.requests).toEqual([]);
+});
+
+test.for([
+  ["Pr\xe9sentation.pdf", "Présentation.pdf"],
+  ["Pr%C3%A9sentation 100%.pdf", "Présentation 100%.pdf"],
+])("a download called %s is named as a browser names it", async ([sent, name]) => {
+  const site = await serve({
+    "/": "<a href=/get></a>",
+    "/get": reply(200, { "content-disposition": `attachment; filename="${sent}"` }, Buffer.from("%PDF-1.4")),
+  });
+  const { items } = await project({
+    start: site.url,
+    pages: { page: { fields: { file_urls: "a::attr(href)" } } },
+    pipeline: [{ files: { store: "files", path: "{{ $file.name }}" } }],
+  }).ok();
+  expect(items[0].files[0].path).toContain(name.slice(0, -4));
 });

@@ -1,24 +1,13 @@
-import { execFileSync } from "node:child_process";
 import { createServer, request as forward } from "node:http";
 import { createSecureServer } from "node:http2";
 import { createServer as createTlsServer } from "node:https";
-import { connect } from "node:net";
+import { connect, createServer as createTcpServer } from "node:net";
 import { expect, test } from "vitest";
+import { certificate } from "./support/certificate.ts";
 import { project } from "./support/command.ts";
 import { jpeg } from "./support/pictures.ts";
 import { need, startServer } from "./support/programs.ts";
-import { freePort, ids, listen, redirect, serve, serveShop, shopCrawl } from "./support/site.ts";
-
-function certificate(context) {
-  const keys = project();
-  const args =
-    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
-  execFileSync(need(context, "openssl"), args.split(" "), { cwd: keys.folder, stdio: "ignore" });
-  return {
-    tls: { key: keys.read("key.pem"), cert: keys.read("cert.pem") },
-    trusting: { NODE_EXTRA_CA_CERTS: keys.path("cert.pem") },
-  };
-}
+import { freePort, ids, listen, redirect, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
 
 const secureShop = (tls, create = createTlsServer) =>
   serveShop(3, {}, { scheme: "https", create: (handler) => create(tls, handler) });
@@ -46,7 +35,7 @@ async function proxyToLoopback(server = createServer()) {
   return { seen, port: (await listen(server)).port };
 }
 
-test("TLS is verified, and HTTP/2 is used where it is offered", async (context) => {
+test("TLS is verified, and HTTP/1.1 is used where both are offered", async (context) => {
   const { tls, trusting } = certificate(context);
   const shop = await secureShop({ ...tls, allowHTTP1: true }, createSecureServer);
   expect(await project(shopCrawl(shop)).run()).toMatchObject({
@@ -56,7 +45,7 @@ test("TLS is verified, and HTTP/2 is used where it is offered", async (context) 
   expect(shop.requests).toEqual([]);
   expect((await project(shopCrawl(shop)).ok([], trusting)).items).toHaveLength(3);
   expect((await project(shopCrawl(shop, { http: { verifyTls: false } })).ok()).items).toHaveLength(3);
-  expect(new Set(shop.requests.map(({ version }) => version))).toEqual(new Set(["2.0"]));
+  expect(new Set(shop.requests.map(({ version }) => version))).toEqual(new Set(["1.1"]));
 });
 
 test("tinyproxy, with a password, carries http and https", async (context) => {
@@ -145,22 +134,48 @@ test("subdomains and where start redirects are in scope, but credentials go only
   });
 });
 
-test.for([[{}], [{ "content-length": "500" }]])(
-  "an HTTP/2 reply that is reset in mid-body is retried (%j)",
-  async ([headers], context) => {
-    const { tls, trusting } = certificate(context);
-    const cutOnce = (_, response) => {
-      if (site.hits("/p/2") > 1) return "<h1>2</h1>";
-      response
-        .writeHead(200, { "content-type": "text/html", ...headers })
-        .write("<h1>9", () => setTimeout(() => response.stream.close(8), 20));
-      return null;
-    };
-    const site = await serveShop(
-      3,
-      { "/p/2": cutOnce },
-      { scheme: "https", create: (handler) => createSecureServer(tls, handler) },
-    );
-    expect(ids((await project(shopCrawl(site)).ok([], trusting)).items)).toEqual([1, 2, 3]);
-  },
-);
+test.for([
+  [{}, 8],
+  [{ "content-length": "500" }, 8],
+  [{}, 0],
+  [{ "content-length": "900" }, 0],
+])("an HTTP/2 reply that is reset in mid-body is retried (%j, code %i)", async ([headers, code], context) => {
+  const { tls, trusting } = certificate(context);
+  const cutOnce = (_, response) => {
+    if (site.hits("/p/2") > 1) return "<h1>2</h1>";
+    response
+      .writeHead(200, { "content-type": "text/html", ...headers })
+      .write("<h1>9", () => setTimeout(() => (code ? response.stream.close(code) : response.stream.destroy()), 20));
+    return null;
+  };
+  const site = await serveShop(
+    3,
+    { "/p/2": cutOnce },
+    { scheme: "https", create: (handler) => createSecureServer(tls, handler) },
+  );
+  expect(ids((await project(shopCrawl(site)).ok([], trusting)).items)).toEqual([1, 2, 3]);
+});
+
+test("a proxy's key with no password is sent, for http and https", async (context) => {
+  const { tls, trusting } = certificate(context);
+  const [server, keys] = [createServer(), new Set()];
+  for (const event of ["request", "connect"])
+    server.on(event, ({ headers }) => keys.add(`${event} ${headers["proxy-authorization"]}`));
+  const proxy = `http://KEY:@127.0.0.1:${(await proxyToLoopback(server)).port}`;
+  for (const shop of [await serveShop(1), await secureShop(tls)])
+    await project(shopCrawl(shop, { http: { proxy } })).ok([], trusting);
+  expect([...keys]).toEqual([`request Basic ${btoa("KEY:")}`, `connect Basic ${btoa("KEY:")}`]);
+});
+
+test("a SOCKS proxy may be slow, and pass on large headers", async (context) => {
+  const port = await freePort();
+  await startServer(need(context, "microsocks"), ["-i", "127.0.0.1", "-p", String(port)], port);
+  const slow = createTcpServer((socket) =>
+    setTimeout(() => socket.pipe(connect(port, "127.0.0.1").on("error", () => {})).pipe(socket), 6000),
+  );
+  const site = await serve({ "/": reply(200, { "x-long": "x".repeat(20_000) }, "<h1>1</h1>") });
+  const http = { proxy: `socks5://127.0.0.1:${(await listen(slow)).port}`, retries: 0, robots: false };
+  expect((await project({ start: site.url, http, pages: { page: { fields: { id: "h1" } } } }).ok()).items).toEqual([
+    { id: "1" },
+  ]);
+});

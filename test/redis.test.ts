@@ -255,3 +255,40 @@ test.for([
     false,
   ]);
 });
+
+test("a result that Redis will not take, and an ACL without INFO, are named", async (context) => {
+  const redis = await startRedis(context, ["--proto-max-bulk-len", "1mb"]);
+  const site = await serve({ "/": `<h1>${"x".repeat(2_000_000)}</h1>` });
+  const shop = project({
+    start: site.url,
+    pages: { page: { fields: { text: "h1" } } },
+    pipeline: [{ export: "out.jsonl" }],
+  });
+  expect(await shop.run(["--redis", redis.url])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("proto-max-bulk-len"),
+  });
+  await redis.client.config("SET", "proto-max-bulk-len", "3mb");
+  await shop.ok(["--redis", redis.url]);
+  await redis.client.acl("SETUSER", "default", "-info");
+  expect(await shop.run(["--redis", redis.url])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("the right to run INFO"),
+  });
+});
+
+test("a pushed URL's host gets the crawl's credentials only if the file names it", async (context) => {
+  const [redis, site] = [await startRedis(context), await serveShop(1)];
+  const crawl = {
+    ...shopCrawl(site),
+    start: { redis: redis.url },
+    http: { headers: { Authorization: "Bearer hunter22" } },
+  };
+  const sent = [];
+  for (const more of [{}, { domains: "127.0.0.1" }]) {
+    await redis.client.rpush("shop:start_urls", site.url);
+    await project({ ...crawl, ...more }).ok();
+    sent.push(site.requests.splice(0).filter(({ headers }) => headers.authorization).length);
+  }
+  expect(sent).toEqual([0, 3]);
+});

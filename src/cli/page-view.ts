@@ -26,7 +26,13 @@ function shown(value: Value | undefined): string {
 
 function itemLines(type: string, result: PageResult, plan: Plan, hintFor: (subject: string) => string[]): string[] {
   const items = JSON.parse(result.items) as Item[];
-  const names = Object.keys(items[0] ?? plan.site.pages[type]?.fields ?? {});
+  const names = Object.keys(
+    Object.assign(
+      {},
+      plan.site.pages[type]?.fields && items.length === 0 ? plan.site.pages[type].fields : {},
+      ...items.slice(0, ITEMS_SHOWN),
+    ) as Item,
+  );
   if (names.length === 0) return [];
   const width = Math.max(...names.map(widthOf));
   const lines = (items.length > 0 ? items.slice(0, ITEMS_SHOWN) : [{}]).flatMap((item: Item, index) => [

@@ -72,7 +72,7 @@ export function decode(body: Body, isJson = false, encoding = encodingOf(body, i
   return typeof body.content === "string" ? body.content : new TextDecoder(encoding).decode(body.content);
 }
 
-export function isRecords(syntax: Syntax | undefined): boolean {
+export function isRecords(syntax: string | undefined): boolean {
   return syntax === "csv" || syntax === "jsonl";
 }
 

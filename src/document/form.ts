@@ -63,7 +63,7 @@ function valuesOf(control: Element): string[] {
   const type = typeOf(control);
   if (type === "checkbox" || type === "radio")
     return control.attribute("checked") === undefined ? [] : [control.attribute("value") ?? "on"];
-  return type === "button" || type === "reset" ? [] : [control.attribute("value") ?? ""];
+  return type === "file" ? [""] : type === "button" || type === "reset" ? [] : [control.attribute("value") ?? ""];
 }
 
 function entriesOf(controls: Element[], button: Element | undefined, given: Item): Pair[] {
@@ -82,10 +82,15 @@ function entriesOf(controls: Element[], button: Element | undefined, given: Item
   ]);
 }
 
-function multipart(pairs: Pair[]): string {
+/** A file input with no file chosen is still a file, with no name. */
+function multipart(pairs: Pair[], controls: Element[]): string {
+  const files = new Set(
+    controls.filter((control) => typeOf(control) === "file").map((input) => input.attribute("name")),
+  );
   const parts = pairs.map(([name, value]) => {
     const quoted = name.replaceAll(/["\r\n]/g, encodeURIComponent);
-    return `--${BOUNDARY}\r\nContent-Disposition: form-data; name="${quoted}"\r\n\r\n${value.replaceAll(BOUNDARY, "")}\r\n`;
+    const file = files.has(name) && value === "" ? '; filename=""\r\nContent-Type: application/octet-stream' : "";
+    return `--${BOUNDARY}\r\nContent-Disposition: form-data; name="${quoted}"${file}\r\n\r\n${value.replaceAll(BOUNDARY, "")}\r\n`;
   });
   return `${parts.join("")}--${BOUNDARY}--\r\n`;
 }
@@ -114,6 +119,6 @@ export function submitForm(selected: Element, given: Item, page: Document): WebR
       "content-type": isMultipart ? `multipart/form-data; boundary=${BOUNDARY}` : FORM_TYPE,
       origin: new URL(page.facts.url).origin,
     },
-    body: isMultipart ? multipart(pairs) : encodeForm(pairs, encoding),
+    body: isMultipart ? multipart(pairs, controls) : encodeForm(pairs, encoding),
   };
 }

@@ -34,8 +34,8 @@ export interface ChainJudgeParts {
 /** A request that was queued under format 1 has none. */
 const UNKNOWN_TRAIL: Trail = { rows: 0, mostRows: 0, idle: 0, isListed: false, wasListed: false };
 
-function pagingOf({ select, when, param, url, form, json }: PaginateOptions): Paging {
-  if (select !== undefined || when !== undefined) return "linked";
+function pagingOf({ select, header, when, param, url, form, json }: PaginateOptions): Paging {
+  if ((select ?? header ?? when) !== undefined) return "linked";
   return param !== undefined || /\$(pageNumber|query)/.test(JSON.stringify([url, form, json])) ? "counted" : "cursor";
 }
 
@@ -138,6 +138,7 @@ export class ChainJudge {
       status,
       crawl: this.parts.site.name,
       fetchedAt: page?.fetchedAt ?? "",
+      ...page?.replyFacts,
     };
     const item = page?.untilFields ?? carry;
     if (!hasRows(outcome)) return until.holdsWithoutRows(item, facts, trail?.untilFields);

@@ -1,5 +1,4 @@
 // The coordinator: begins pages while there is room, records what comes of them, and knows when the crawl is over.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import type { CacheSettings } from "../http/messages.ts";
 import type { Job, Transport } from "../tasks/task.ts";
@@ -26,7 +25,10 @@ import { ReusablePages } from "../state/reusable-pages.ts";
 import { Reuse } from "./reuse.ts";
 import { Scope } from "./scope.ts";
 import { Session } from "./session.ts";
-import { pageRequestFor, sitemapRequestFor, type Start, urlsOf } from "./starts.ts";
+import { logIn } from "./log-in.ts";
+import { Seeder } from "./seeder.ts";
+import type { Start } from "./starts.ts";
+import { TokenSession } from "./token-session.ts";
 
 /** The part of a plan that the engine runs. */
 export interface CrawlSpec {
@@ -42,11 +44,15 @@ export interface CrawlSpec {
   comparesRuns: boolean;
   /** Masks the crawl's secrets. */
   redact: (text: string) => string;
+  /** Masks this too, from now on. */
+  keepSecret: (secret: string) => void;
 }
 
 export interface CrawlerParts extends Pick<FetcherParts, "politeness" | "signal" | "tell"> {
   database: Database;
   run: string;
+  /** When the run began, which fixes `today`. */
+  startedAt: string;
   progress: Progress;
   incremental: IncrementalState;
   transport: Transport;
@@ -58,8 +64,6 @@ export interface CrawlerParts extends Pick<FetcherParts, "politeness" | "signal"
   /** Fixes `$fetchedAt`, for a recording. */
   now?: string | undefined;
 }
-
-const SEEDS_A_TURN = 2000;
 
 export class Crawler {
   readonly log: ItemLog;
@@ -78,7 +82,10 @@ export class Crawler {
   private readonly committer: PageCommitter;
   private readonly reuse: Reuse | undefined;
   private readonly keptReplies: KeptReplies;
-  private session: Session | undefined;
+  private readonly seeder: Seeder;
+  private session: Session | TokenSession | undefined;
+  private token: string | undefined;
+  private isSeeding = false;
   private phase: "preparing" | "crawling" | "over" = "preparing";
   private underWay = 0;
 
@@ -93,7 +100,15 @@ export class Crawler {
     const source: PageSource = { mayBegin: () => this.mayBegin(), begin: (host) => this.begin(host) };
     this.log = new ItemLog(database, progress);
     this.frontier = new Frontier(database, progress, spec.order);
-    this.fetcher = new Fetcher({ ...parts, hosts, scope, cookies: new Cookies(database), redact: spec.redact });
+    this.fetcher = new Fetcher({
+      ...parts,
+      hosts,
+      scope,
+      cookies: new Cookies(database),
+      redact: spec.redact,
+      cache: parts.cache && { ...parts.cache, reads: spec.site.reads },
+      token: () => this.token,
+    });
     this.intake = new Intake({
       frontier: this.frontier,
       announce: (host) => politeness.offerPages(hosts.get(host), source),
@@ -102,6 +117,7 @@ export class Crawler {
       maxDepth: spec.limits.depth ?? Infinity,
       isLoggedIn: spec.site.login !== undefined,
     });
+    this.seeder = new Seeder({ ...parts, starts: spec.starts, scope, intake: this.intake, frontier: this.frontier });
     const stores = {
       chains: new ChainStore(database, parts.run, progress.requested > 0),
       outlines: new Outlines(database),
@@ -136,34 +152,38 @@ export class Crawler {
     });
   }
 
+  get hasPagesLeft(): boolean {
+    return this.frontier.pending > 0 || !this.parts.progress.seeded;
+  }
+
   /** Learns the crawl's own hosts from all of its start URLs, which also checks them. */
   learnHosts(): Promise<void> {
     const { login } = this.spec.site;
     if (login) this.scope.name(new URL(login.url));
-    return this.eachStart(() => undefined);
+    return this.seeder.learnHosts();
   }
 
   /** Queues the start URLs of a new run, or takes up the queue of an old one. */
   async prepare(): Promise<void> {
-    const { progress } = this.parts;
     await this.learnHosts();
     this.intake.announceAll();
-    if (progress.seeded) return;
-    await this.eachStart((start, index, url) => {
-      const request = start.sitemap === undefined ? pageRequestFor(start, url) : sitemapRequestFor(index, url);
-      if (
-        (start.sitemap !== undefined || start.admits(url)) &&
-        this.intake.offer({ ...request, isStart: true }, 0) === "queued"
-      )
-        progress.starts++;
-    });
-    progress.seeded = true;
+    await this.seeder.seed();
   }
 
   async logIn(): Promise<void> {
-    const { login, locations } = this.spec.site;
+    const { fetcher, scope, spec } = this;
+    const { login, locations } = spec.site;
     if (!login || this.parts.cache?.mode === "offline") return;
-    this.session = new Session(login, locations.login ?? "login", this.fetcher, () => this.politeness.pumpSoon());
+    const place = locations.login ?? "login";
+    const onRenewed = (): void => this.politeness.pumpSoon();
+    const renew = async (): Promise<void> => {
+      this.token = (await logIn(login, place, fetcher)).token;
+      spec.keepSecret(this.token ?? "");
+    };
+    this.session =
+      login.token === undefined
+        ? new Session(login, place, fetcher, onRenewed)
+        : new TokenSession({ fetcher, scope, renew, onRenewed });
     await this.session.logIn();
   }
 
@@ -187,7 +207,7 @@ export class Crawler {
     this.phase = "over";
     this.limit = limit;
     if (limit !== "items" && limit) this.parts.progress.limit = limit;
-    if (limit && this.frontier.pending > 0) this.parts.progress.hasUnfetched = true;
+    if (limit && this.hasPagesLeft) this.parts.progress.hasUnfetched = true;
     this.hasRetracted = this.committer.conclude(limit !== undefined).some((entry) => entry <= this.log.lastRead);
     this.parts.database.commit();
     this.log.end();
@@ -201,9 +221,11 @@ export class Crawler {
     unlessMatches?: FetchRequest["unlessMatches"],
   ): Promise<Fetched> {
     const { to: type, depth, pageNumber = 1, carry, referer, isStart } = request;
+    const { now, startedAt } = this.parts;
+    const hasCode = this.spec.site.typesWithCode.includes(type) || undefined;
     const job: Job =
       request.sitemap === undefined
-        ? { kind: "page", type, depth, pageNumber, carry, now: this.parts.now }
+        ? { kind: "page", type, depth, pageNumber, carry, now, startedAt, hasCode }
         : { kind: "sitemap" };
     return (this.session ?? this.fetcher).fetch(
       {
@@ -225,19 +247,6 @@ export class Crawler {
     return (session && scope.trusts(URL.parse(wanted.request.url)?.hostname ?? "") ? session : fetcher).fetch(wanted);
   }
 
-  private async eachStart(visit: (start: Start, index: number, url: string) => void): Promise<void> {
-    let count = 0;
-    for (const [index, start] of this.spec.starts.entries()) {
-      for await (const url of urlsOf(start)) {
-        this.scope.name(url);
-        visit(start, index, url.href);
-        if (++count % SEEDS_A_TURN > 0) continue;
-        await nextTurn();
-        this.parts.signal.throwIfAborted();
-      }
-    }
-  }
-
   private mayBegin(): boolean {
     const { progress, maxLead } = this.parts;
     const { pages = Infinity } = this.spec.limits;
@@ -250,14 +259,9 @@ export class Crawler {
   }
 
   private begin(host: Host): boolean {
-    try {
-      const lease = this.frontier.take(host.name);
-      if (lease) this.visit(lease, host).catch(this.parts.fail);
-      return lease !== undefined;
-    } catch (error) {
-      this.parts.fail(error);
-      return false;
-    }
+    const lease = this.attempt(() => this.frontier.take(host.name));
+    if (lease) this.visit(lease, host).catch(this.parts.fail);
+    return lease !== undefined;
   }
 
   private async visit(lease: Lease, host: Host): Promise<void> {
@@ -301,10 +305,26 @@ export class Crawler {
     this.politeness.release(host);
   }
 
+  private async refill(): Promise<void> {
+    this.isSeeding = true;
+    await this.seeder.refill();
+    this.isSeeding = false;
+    setImmediate(() => this.attempt(() => this.advance()));
+  }
+
+  private attempt<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      return void this.parts.fail(error);
+    }
+  }
+
   private advance(): void {
     const { progress, database, maxLead } = this.parts;
     if (this.phase !== "crawling") return;
-    if (this.frontier.pending === 0) {
+    if (!this.isSeeding && this.seeder.isDue) this.refill().catch(this.parts.fail);
+    if (!this.hasPagesLeft) {
       if (this.spec.isIncremental) this.committer.logOverdue();
       return this.end();
     }

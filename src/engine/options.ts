@@ -1,5 +1,6 @@
 import { fieldNames } from "../extract/field-options.ts";
 import { filterOptions, headersOption, requestOptions } from "../extract/page-options.ts";
+import { startLoopOption } from "../extract/loops.ts";
 import * as o from "../schema/options.ts";
 import type { Value } from "../values/value.ts";
 
@@ -49,8 +50,13 @@ export const httpSchema = o.keys(
 
 const startKeys = o.keys(
   {
-    url: o.filledText({ description: "A URL. `{1..50}` in it counts, and `{0..100..20}` counts in steps." }),
-    file: o.filledText({ description: "A file of one URL a line, relative to the crawl file." }),
+    url: o.filledText({
+      description: "A URL. `{1..50}` in it counts, and `{0..100..20}` counts in steps. Beside `for`, a template.",
+    }),
+    for: startLoopOption,
+    file: o.filledText({
+      description: "A file of one URL a line, or a table with a column of URLs, relative to the crawl file.",
+    }),
     sitemap: o.filledText({
       description: "The URL of a sitemap, a sitemap index, an RSS or Atom feed, or a robots.txt.",
     }),

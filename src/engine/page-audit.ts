@@ -112,7 +112,8 @@ export class PageAudit {
     if (isRedesign) return failure(`a ${to} page has rows that its selectors no longer match`, "lasting", TRY);
     if (likeness || (outline && isEmptyList(outline))) return void (this.progress.hasEmptyList = true);
     // With nothing to go by, a page of rows may be empty. One that is there only for its links may not.
-    return this.site.pages[to]?.fields === undefined ? nothingFound(to) : undefined;
+    const { fields, use } = this.site.pages[to] ?? {};
+    return (fields ?? use) === undefined ? nothingFound(to) : undefined;
   }
 }
 

@@ -196,6 +196,7 @@ export class PageCommitter {
     if (outline && !isEmpty && (isBest || next)) outlines.save(to, url, next && chain, outline);
     if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });
     const facts = factsOf(site.name, lease.request, url, result.status ?? 200, result.fetchedAt);
+    if (result.replyFacts) Object.assign(facts, result.replyFacts);
     const isIncomplete = result.notes.some(({ kind }) => kind === "item") || undefined;
     if (isIncomplete) this.parts.pageLinks?.noteUnread(lease.request.key);
     const links = this.endless.linksToFollow(lease.request, result, progress);
@@ -277,9 +278,9 @@ export class PageCommitter {
     if (!link || intake.offer(link, depth, referer, isOwn) !== "queued") this.endChain(lease);
   }
 
-  private sitemap({ sitemap: index = 0, key }: PageRequest, listing: Listing, from: string): void {
+  private sitemap({ sitemap: index = 0, key, carry }: PageRequest, listing: Listing, from: string): void {
     const { starts, intake, progress, pageLinks, site } = this.parts;
-    const start = starts[index];
+    const start = starts[index] && { ...starts[index], carry: carry ?? starts[index].carry };
     const notes: Parameters<typeof usableUrl>[2] = [];
     const usable = (written: string): string[] => [usableUrl(URL.parse(written, from), written, notes) ?? []].flat();
     progress.read++;
@@ -287,7 +288,7 @@ export class PageCommitter {
     const offer = (request: PageRequest): unknown =>
       intake.offer(request, 0) !== "refused" && pageLinks?.add(request.key, key);
     const lastmods = site.pages[start.to]?.reuse ? listing.lastmods : undefined;
-    for (const url of listing.sitemaps.flatMap(usable)) offer(sitemapRequestFor(index, url));
+    for (const url of listing.sitemaps.flatMap(usable)) offer(sitemapRequestFor(index, url, carry));
     for (const [at, written] of listing.pages.entries())
       for (const url of usable(written).filter(start.admits))
         offer({ ...pageRequestFor(start, url), lastmod: lastmods?.[at] ?? undefined });

@@ -1,7 +1,8 @@
 // For `reuse`: a page that has not changed gives what it gave before.
 import { version } from "../../package.json";
 import { digest } from "../base/hash.ts";
-import { mapSite, type SiteSpec } from "../extract/page-graph.ts";
+import { followsOf, mapSite, type SiteSpec } from "../extract/page-graph.ts";
+import { countsFromToday } from "../extract/loops.ts";
 import { readsTime } from "../extract/time-fields.ts";
 import { fullKey, type PageRequest } from "../state/frontier.ts";
 import type { Progress } from "../state/progress.ts";
@@ -59,6 +60,8 @@ export class Reuse {
         site.locale,
         site.timezone,
         site.login,
+        site.fileRows,
+        site.typesWithCode.includes(type) && site.code?.digest,
         ...[http, ...Object.values(http.hosts ?? {})].map(({ headers, cookies, userAgent, encoding }) => [
           headers,
           cookies,
@@ -70,7 +73,7 @@ export class Reuse {
         edition: digest(text).slice(0, 10),
         hasTime: times.length > 0,
         readsDepth: text.includes("$depth"),
-        mustRead: readsTime([rest, others], times),
+        mustRead: readsTime([rest, others], times) || followsOf(options).some((entry) => countsFromToday(entry.for)),
       });
     }
   }

@@ -32,13 +32,16 @@ export class Scope {
     }
   }
 
-  /** Takes in a URL from the crawl file. A `user:password@` moves out of it, so that no item or log shows it. */
-  name(url: URL): void {
+  /**
+   * Takes in a URL from the crawl file. A `user:password@` moves out of it, so that no item or log shows it.
+   * Whoever can push a URL to Redis must not get the crawl's credentials by that, so such a URL is not trusted.
+   */
+  name(url: URL, isTrusted = true): void {
     const authorization = takeUserInfo(url);
     if (authorization !== undefined) this.passwords.set(url.origin, authorization);
     if (this.named.has(url.hostname)) return;
     this.named.add(url.hostname);
-    this.trusted.add(this.listed ? url.hostname : registrableDomain(url.hostname));
+    (isTrusted ? this.trusted : this.reached).add(this.listed ? url.hostname : registrableDomain(url.hostname));
   }
 
   /** A start URL redirected here. */

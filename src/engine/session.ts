@@ -1,8 +1,6 @@
-// Logs in, and again whenever the session turns out to have ended.
+// A login that lives in cookies. It is made again whenever a page shows that it has ended.
 import type { LoginOptions } from "../extract/page-options.ts";
-import { buildRequest } from "../extract/request.ts";
-import { Problem } from "../base/problem.ts";
-import type { WebRequest } from "../values/url.ts";
+import { askLogin, logIn } from "./log-in.ts";
 import { Condition } from "../base/waiting.ts";
 import { failure, type Outcome } from "../tasks/task.ts";
 import type { FetchRequest } from "./task-builder.ts";
@@ -39,32 +37,7 @@ export class Session {
   }
 
   async logIn(): Promise<void> {
-    const { url, submit, form, check } = this.options;
-    let last = await this.ask(
-      submit === undefined ? buildRequest({ url }, { form }) : { url },
-      submit === undefined ? "check" : "form",
-    );
-    if (last.outcome.kind === "login" && last.outcome.submit)
-      last = await this.ask(last.outcome.submit, "check", last.request.url);
-    const { outcome, request } = last;
-    this.landing = request.url;
-    if (outcome.kind === "login" && outcome.session === "in") return;
-    const isRefused = outcome.kind === "login" || [401, 403].includes(outcome.status ?? 0);
-    const cause =
-      outcome.kind === "failure"
-        ? outcome.cause
-        : outcome.kind === "skipped"
-          ? outcome.reason
-          : `nothing matches ${check}`;
-    const advice = [
-      "Check the user name and password, and that check matches the page that a login leads to.",
-      outcome.kind === "login" && outcome.clue,
-      submit === undefined && "If the site's form has hidden fields, such as a token, add submit: form.",
-    ];
-    throw new Problem(
-      `${this.place}: The login failed at ${request.url}: ${cause}.`,
-      isRefused ? advice.filter(Boolean).join(" ") : undefined,
-    );
+    this.landing = (await logIn(this.options, this.place, this.fetcher)).landing;
   }
 
   async fetch(wanted: FetchRequest, turn?: Host): Promise<Fetched> {
@@ -130,15 +103,11 @@ export class Session {
   /** Gives whether the session had ended. */
   private async renew(): Promise<boolean> {
     while (this.underWay > 0) await this.drained.wait();
-    const { outcome } = await this.ask({ url: this.landing ?? this.options.url }, "check");
+    const { outcome } = await askLogin(this.fetcher, { url: this.landing ?? this.options.url }, "check");
     const isAlive = outcome.kind === "login" && outcome.session === "in";
     if (!isAlive) await this.logIn();
     this.renewal = undefined;
     this.onRenewed();
     return !isAlive;
-  }
-
-  private ask(request: WebRequest, step: "form" | "check", referer?: string): Promise<Fetched> {
-    return this.fetcher.fetch({ request, referer, job: { kind: "login", step } });
   }
 }

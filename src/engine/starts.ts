@@ -1,18 +1,18 @@
 // A crawl file's `start`, as the requests that it stands for.
-import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
-import { DecodeStream } from "encoding-sniffer";
+import { addressesIn } from "./start-file.ts";
+import type { RequestOptions } from "../extract/page-options.ts";
+import { combinations, type Series } from "../values/series.ts";
 import { buildRequest } from "../extract/request.ts";
 import { digest } from "../base/hash.ts";
-import { cannot, Problem, UsageProblem } from "../base/problem.ts";
+import { Problem, UsageProblem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
 import { isWebUrl, MAX_URL_LENGTH, requestKey, withoutFragment } from "../values/url.ts";
-import { excerpt } from "../values/value.ts";
+import { excerpt, type Item } from "../values/value.ts";
 import type { PageRequest } from "../state/frontier.ts";
 import type { StartOptions } from "./options.ts";
 
 export const MAX_RANGE = 100_000_000;
-const RANGE = /\{(\d+)\.\.(\d+)(?:\.\.(\d+))?\}/;
+const RANGE = /\{(\d+)\.\.(\d+)(?:\.\.(\d+))?\}/g;
 
 export interface Start extends StartOptions {
   to: string;
@@ -20,6 +20,19 @@ export interface Start extends StartOptions {
   pushed?: string;
   /** `allow` and `deny`, compiled. */
   admits: (url: string) => boolean;
+  /** `for`, compiled. */
+  loop?: {
+    valuesAt(now: string): Series<Item>;
+    fill(values: Item, now: string): Promise<RequestOptions & { addresses: string[]; carry: Item }>;
+  };
+  /** For a sample: how many of its combinations and numbers to take. */
+  most?: number;
+}
+
+/** One start URL, and its entry with the templates filled in. */
+export interface Seed {
+  start: Start;
+  url: URL;
 }
 
 export function parseStartUrl(written: string): URL {
@@ -34,7 +47,7 @@ export function parseStartUrl(written: string): URL {
   );
 }
 
-function rangeOf([, from = "", to = "", by = "1"]: RegExpExecArray): { count: number; at(index: number): string } {
+function rangeOf([, from = "", to = "", by = "1"]: RegExpExecArray): Series<string> {
   const step = Math.max(1, Number(by)) * (Number(to) < Number(from) ? -1 : 1);
   const width = /^0\d/.test(from) ? from.length : 0;
   return {
@@ -44,46 +57,54 @@ function rangeOf([, from = "", to = "", by = "1"]: RegExpExecArray): { count: nu
 }
 
 /** `{1..50}`, `{001..050}` and `{0..100..20}` count, as in a shell. */
-export function* expandRanges(url: string): Generator<string> {
-  const total = Array.from(url.matchAll(new RegExp(RANGE, "g")), (range) => rangeOf(range).count).reduce(
-    (a, b) => a * b,
-    1,
-  );
-  if (total > MAX_RANGE) throw new Problem(`This URL counts to more than ${formatCount(MAX_RANGE)} addresses.`);
-  const match = RANGE.exec(url);
-  if (!match) return yield url;
-  const range = rangeOf(match);
-  const [head, tail] = [url.slice(0, match.index), url.slice(match.index + match[0].length)];
-  for (let index = 0; index < range.count; index++) {
-    if (total === range.count) yield head + range.at(index) + tail;
-    else yield* expandRanges(head + range.at(index) + tail);
-  }
+export function expandRanges(url: string): Series<string> {
+  const ranges = combinations(Array.from(url.matchAll(RANGE), rangeOf));
+  if (ranges.count > MAX_RANGE) throw new Problem(`This URL counts to more than ${formatCount(MAX_RANGE)} addresses.`);
+  return {
+    count: ranges.count,
+    at(index) {
+      const numbers = ranges.at(index);
+      return url.replaceAll(RANGE, () => numbers.shift() ?? "");
+    },
+  };
 }
 
-async function* urlsInFile(file: string): AsyncGenerator<URL> {
-  const bytes = createReadStream(file);
-  const input = bytes.pipe(new DecodeStream({ defaultEncoding: "utf-8", maxBytes: 3 }));
-  bytes.on("error", (error) => input.destroy(error));
-  let number = 0;
-  try {
-    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-      number++;
-      // A spreadsheet puts quotes around a cell that holds a comma.
-      if (!/^\s*(#|$)/.test(line)) yield parseStartUrl(line.trim().replace(/^"(.*)"$/, "$1"));
+/** For a start with `url` or `sitemap`. `now` fixes `today`. A member has no seed if all that its URL inserts is empty. */
+export function seedSeries(start: Start, now: string): Series<Promise<Seed[]> | Seed[]> {
+  const urls = expandRanges(start.url ?? start.sitemap ?? "");
+  const { loop, most = Infinity } = start;
+  if (!loop)
+    return { count: Math.min(most, urls.count), at: (index) => [{ start, url: parseStartUrl(urls.at(index)) }] };
+  const chosen = loop.valuesAt(now);
+  return {
+    count: Math.min(most, chosen.count * urls.count),
+    async at(index) {
+      const { addresses, ...filled } = await loop.fill(chosen.at(Math.floor(index / urls.count)), now);
+      return addresses.map((address) => ({
+        start: { ...start, ...filled },
+        url: parseStartUrl(
+          urls.count > 1 ? expandRanges(address).at(index % urls.count) : address.replaceAll(RANGE, "$1"),
+        ),
+      }));
+    },
+  };
+}
+
+export async function* seedsOf(start: Start, now: string, onEmptyRow?: (place: string) => void): AsyncGenerator<Seed> {
+  if (start.file !== undefined) {
+    for await (const [written, line] of addressesIn(start.file)) {
+      try {
+        if (written.trim() === "") onEmptyRow?.(`${start.file}:${line}`);
+        else yield { start, url: parseStartUrl(written) };
+      } catch (error) {
+        throw error instanceof Problem ? new UsageProblem(`${start.file}:${line}: ${error.message}`, error.fix) : error;
+      }
     }
-  } catch (error) {
-    const { message, fix } = cannot(`read ${file}`, error);
-    throw new UsageProblem(error instanceof Problem ? `${file}:${number}: ${message}` : message, fix);
-  } finally {
-    bytes.destroy();
+  } else if (start.pushed !== undefined) yield { start, url: parseStartUrl(start.pushed) };
+  else if (start.redis === undefined) {
+    const series = seedSeries(start, now);
+    for (let index = 0; index < series.count; index++) yield* await series.at(index);
   }
-}
-
-export async function* urlsOf(start: Start): AsyncGenerator<URL> {
-  if (start.file !== undefined) yield* urlsInFile(start.file);
-  else if (start.pushed !== undefined) yield parseStartUrl(start.pushed);
-  else if (start.redis === undefined)
-    for (const url of expandRanges(start.url ?? start.sitemap ?? "")) yield parseStartUrl(url);
 }
 
 export function pageRequestFor(start: Start, url: string): PageRequest {
@@ -99,6 +120,6 @@ export function pageRequestFor(start: Start, url: string): PageRequest {
   };
 }
 
-export function sitemapRequestFor(index: number, url: string): PageRequest {
-  return { url, to: "", key: requestKey(`sitemap ${index}`, { url }), depth: 0, sitemap: index };
+export function sitemapRequestFor(index: number, url: string, carry?: Item): PageRequest {
+  return { url, to: "", key: requestKey(`sitemap ${index}`, { url }), depth: 0, sitemap: index, carry };
 }

@@ -27,6 +27,8 @@ export interface TaskBuilderParts {
   cookies: Cookies;
   cache: CacheSettings | undefined;
   redact: (text: string) => string;
+  /** The login's, as it is now. */
+  token: () => string | undefined;
 }
 
 const PAGE_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
@@ -36,6 +38,18 @@ const hasProxyVariable = (): boolean => Object.keys(process.env).some((name) => 
 /** Scraped text cannot end a header, and what is not ASCII goes as UTF-8. */
 function headerText(value: string): string {
   return /[^ -~]/.test(value) ? Buffer.from(value.replaceAll(/\p{Cc}+/gu, " ").trim()).toString("latin1") : value;
+}
+
+const TOKEN = /\{\{\s*\$token\s*\}\}/g;
+
+/** With no token, for a host that may not have it, the headers that would hold it go. */
+function addToken(headers: Record<string, string>, token: string | undefined): void {
+  const holders = Object.entries(headers).filter(([, value]) => value.search(TOKEN) >= 0);
+  for (const [name, value] of holders) {
+    if (token === undefined) delete headers[name];
+    else headers[name] = value.replaceAll(TOKEN, () => token);
+  }
+  if (token !== undefined && holders.length === 0) headers.authorization ??= `Bearer ${token.replace(/^bearer /i, "")}`;
 }
 
 export class TaskBuilder {
@@ -55,6 +69,8 @@ export class TaskBuilder {
     if (wanted.referer !== undefined) headers.referer = this.refererFor(wanted.referer, url);
     if (authorization !== undefined) headers.authorization = authorization;
     Object.assign(headers, settings.headers, own);
+    const token = wanted.job.kind === "login" ? undefined : this.parts.token();
+    if (token !== undefined) addToken(headers, scope.trusts(url.hostname) ? token : undefined);
     if (wanted.job.kind === "file") headers["accept-encoding"] = "identity";
     for (const name in headers) headers[name] = headerText(headers[name] ?? "");
     if (wanted.unlessMatches?.url === request.url) Object.assign(headers, wanted.unlessMatches.headers);

@@ -221,13 +221,19 @@ export function compileField(
   };
 }
 
-/** A field that comes out empty leaves in place the value of a name in `keeps`. */
-export function compileFields(fields: Fields, place: Place, given: Names, locale: Locale, keeps?: Columns): ReadFields {
+/** A field that comes out empty leaves in place the value that it had, if `keeps` says so. */
+export function compileFields(
+  fields: Fields,
+  place: Place,
+  given: Names,
+  locale: Locale,
+  keeps?: (name: string) => boolean,
+): ReadFields {
   const known = given.fields && new Set(given.fields.keys());
   const readers = Object.entries(fields).map(([name, field]) => {
     const read = compileField(name, field, place.at(name), { ...given, fields: known }, locale, headingsOf(fields));
     known?.add(name);
-    return { name, read, yields: keeps?.has(name) === true };
+    return { name, read, yields: keeps?.(name) === true };
   });
   return async (row) => {
     const { item } = row;

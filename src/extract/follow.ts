@@ -6,10 +6,11 @@ import { Problem } from "../base/problem.ts";
 import { requestKey, type WebRequest } from "../values/url.ts";
 import { isHelper, type Item, toList } from "../values/value.ts";
 import type { Document, Locale } from "../document/document.ts";
-import { compileLinks, type Link } from "./links.ts";
+import { compileLinks, type Link, type LinkSource, type ReadLinks } from "./links.ts";
 import type { FollowOptions, PageOptions } from "./page-options.ts";
 import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields } from "./fields.ts";
+import { checkLoop, compileLoop, type FileRows, MAX_LINKS } from "./loops.ts";
 import { compileUntil } from "./until.ts";
 import { countUp } from "./request.ts";
 import { compileRows } from "./rows.ts";
@@ -23,6 +24,7 @@ export interface PageType {
   shape: PageShape;
   place: Place;
   locale: Locale;
+  fileRows: FileRows;
 }
 
 /** A page whose items have been read. */
@@ -33,6 +35,8 @@ export interface ReadPage {
   asked: string | undefined;
   carry: Item;
   items: Item[];
+  /** When the run began, which fixes `today`. */
+  startedAt: string;
   /** On a paginated page, gathers a name for each row and link that is ruled out: they too show that the list goes on. */
   passedOver: string[] | undefined;
   onRow: (() => void) | undefined;
@@ -48,7 +52,7 @@ export interface Followed {
   hasRuledOut: boolean;
 }
 
-function orNothing(carry: Item): Item | undefined {
+export function orNothing(carry: Item): Item | undefined {
   return Object.keys(carry).length > 0 ? carry : undefined;
 }
 
@@ -73,6 +77,11 @@ function nameOfRow(row: Match): string {
   );
 }
 
+/** Carried values make a request distinct, but never along a circle of links, which would then have no end. */
+export function makesVariants(from: string, to: string, addsValues: boolean, shapes: Map<string, PageShape>): boolean {
+  return to !== from && (addsValues || !shapes.get(to)?.leadsTo.has(from));
+}
+
 export function compileFollow(
   type: PageType,
   index: number,
@@ -87,21 +96,25 @@ export function compileFollow(
     priority,
     carry,
     url,
+    for: loop,
   } = typeof written === "string" ? ({} as FollowOptions) : written;
   if (!shapes.has(to))
     place.at("to").report(`There is no page type "${to}".`, suggest(to, shapes.keys(), "page types"));
-  if (optional && !carry)
+  if (optional && !carry && !loop)
     place.at("optional").reportKey("optional has no meaning without carry, which gives the item its fields.");
   // On a page of many items, only a URL template has one of them to look at.
   const perItem = type.options.each !== undefined && url !== undefined && each === undefined;
-  const known = type.options.each === undefined || perItem ? type.shape.columns : type.shape.carried;
-  const readLinks = compileLinks(written, place, [...known.keys()], type.locale);
+  const columns = type.options.each === undefined || perItem ? type.shape.columns : type.shape.carried;
+  const known = type.shape.isOpen ? undefined : columns;
+  const { timezone } = type.locale;
+  checkLoop({ for: loop, carry }, place, type.fileRows, timezone, MAX_LINKS);
+  const repeat = loop && compileLoop(loop, place.at("for"), { fields: known }, type.fileRows, timezone);
+  const readLinks = compileLinks(written, place, known && [...known.keys(), ...Object.keys(loop ?? {})], type.locale);
   const findRows = each === undefined ? undefined : compileRows(each, place.at("each"));
   const cursors = Object.keys(paginateOf(type.options)?.carry ?? {}).filter(isHelper);
-  // Carried values make a request distinct, but never along a circle of links, which would then have no end.
-  const hasVariants = to !== type.name && (carry !== undefined || !shapes.get(to)?.leadsTo.has(type.name));
+  const hasVariants = makesVariants(type.name, to, (carry ?? loop) !== undefined, shapes);
 
-  return async ({ document: page, carry: inherited, items, passedOver, onRow }, into) => {
+  return async ({ document: page, carry: inherited, items, passedOver, onRow, startedAt }, into) => {
     const own = (type.options.each === undefined && !page.records ? items[0] : undefined) ?? inherited;
     const isPerItem =
       perItem ||
@@ -115,18 +128,14 @@ export function compileFollow(
         }));
     if (findRows && into.rows.length === 0) into.rows = sources.map(({ scope }) => scope);
     const passed = Object.fromEntries(Object.entries(inherited).filter(([name]) => !cursors.includes(name)));
-    for (const source of sources) {
+    const add = (source: LinkSource, read: Awaited<ReturnType<ReadLinks>>, chosen?: Item): void => {
       onRow?.();
-      const read = await readLinks(source).catch((error: unknown) => {
-        if (!(error instanceof Problem) || (!findRows && !isPerItem)) throw error;
-        page.notes.push({ kind: "item", subject: error.message, example: page.facts.url });
-      });
       into.hasRuledOut ||= !read || findRows !== undefined;
       if (!read && findRows) passedOver?.push(nameOfRow(source.scope));
-      if (!read) continue;
+      if (!read) return;
       const { ruledOut = [] } = read;
       if (passedOver) for (const name of namesOf(ruledOut, page.facts.url)) passedOver.push(name);
-      const carried = orNothing({ ...passed, ...read.carry });
+      const carried = orNothing({ ...passed, ...chosen, ...read.carry });
       const variant = hasVariants && carried ? digest(JSON.stringify(carried)) : undefined;
       for (const request of read.requests) {
         // Spreading the request would cost more than all else that is done for a link.
@@ -134,10 +143,23 @@ export function compileFollow(
         const key = requestKey(to, request);
         into.links.push({ url: target, method, headers, body, to, key, priority, carry: carried, variant, optional });
       }
-      if (read.requests.length > 0) continue;
+      if (read.requests.length > 0) return;
       if (optional) into.unlinkedRows.push({ to, carry: carried ?? {} });
       else if (findRows)
         page.notes.push({ kind: "link", subject: `a row of ${type.name} has no link`, example: page.facts.url });
+    };
+    for (const source of sources) {
+      try {
+        if (!repeat) add(source, await readLinks(source));
+        else
+          for await (const chosen of repeat(source.item, page.facts, startedAt))
+            add(source, await readLinks({ ...source, item: { ...source.item, ...chosen } }), chosen);
+      } catch (error) {
+        if (!(error instanceof Problem) || (!findRows && !isPerItem)) throw error;
+        page.notes.push({ kind: "item", subject: error.message, example: page.facts.url });
+        add(source, undefined);
+      }
+      if (into.links.length > MAX_LINKS) return;
     }
   };
 }
@@ -160,21 +182,22 @@ export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Pa
     max = Infinity,
     priority = options.merge ? 1 : undefined,
   } = options;
-  const ways = (["select", "url", "submit", "param"] as const).filter((key) => options[key] !== undefined);
+  const ways = (["select", "header", "url", "submit", "param"] as const).filter((key) => options[key] !== undefined);
   if (ways[1]) place.at(ways[1]).reportKey(`paginate cannot have both ${ways[0]} and ${ways[1]}.`);
   if (ways.length === 0 && !options.form && !options.json)
     place.reportKey(
       "paginate does not say how to get the next page.",
-      "Give it select, param, url, submit, form or json.",
+      "Give it select, header, param, url, submit, form or json.",
     );
   for (const key of param === undefined ? (["step", "first"] as const) : [])
     if (options[key] !== undefined) place.at(key).reportKey(`${key} has no meaning without param.`);
-  const known = [...type.shape.columns.keys()];
-  if (until !== undefined) compileUntil(until, place.at("until"), { fields: new Set(known) });
+  const known = type.shape.isOpen ? undefined : [...type.shape.columns.keys()];
+  const names = { fields: known && new Set(known) };
+  if (until !== undefined) compileUntil(until, place.at("until"), names);
   // The links' own reading of these reports their mistakes.
   const readCarry =
     until !== undefined && options.carry
-      ? compileFields(options.carry, place.at("carry"), { fields: new Set(known) }, type.locale)
+      ? compileFields(options.carry, place.at("carry"), names, type.locale)
       : undefined;
   if (options.merge && (type.options.each !== undefined || !type.options.fields))
     place.at("merge").reportKey("merge needs a page that gives one item: one with fields and no each.");

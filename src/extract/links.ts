@@ -2,14 +2,15 @@
 import { compileExpression, holds } from "../values/expression.ts";
 import { compilePattern } from "../values/pattern.ts";
 import type { Place } from "../schema/place.ts";
-import { compileUrlTemplate, compileValue, isTemplate } from "../values/template.ts";
+import { compileUrlTemplate, isTemplate } from "../values/template.ts";
 import { isWebUrl, MAX_URL_LENGTH, type WebRequest, withoutBodyHeaders, withoutFragment } from "../values/url.ts";
 import { excerpt, isEmpty, isTable, type Item, toList, type Value } from "../values/value.ts";
 import type { Document, Locale, Note } from "../document/document.ts";
 import { compileFields } from "./fields.ts";
 import { submitForm } from "../document/form.ts";
 import type { FollowOptions, RequestOptions } from "./page-options.ts";
-import { buildRequest, checkRequest } from "./request.ts";
+import { buildRequest, checkRequest, compileRequest, requestKeysOf } from "./request.ts";
+import { nextUrlsIn } from "./reply-facts.ts";
 import { compileSearch } from "../document/selectors/compile.ts";
 import { findAll, type Match, type Search, textOf } from "../document/selectors/match.ts";
 import { Element } from "../document/tree/nodes.ts";
@@ -90,21 +91,22 @@ function hrefsIn(scope: Match, select: Search, page: Document): Set<string> {
 
 /** What the request's own templates gave: if all of it is empty, a cursor has run out. */
 function inserted(written: Value | undefined, filled: Value | undefined): Value[] {
-  if (typeof written !== "object" || written === null) return isTemplate(written) ? [filled ?? null] : [];
+  if (typeof written !== "object" || written === null)
+    return isTemplate(written) && !String(written).includes("$token") ? [filled ?? null] : [];
   return Object.entries(written).flatMap(([key, member]) => inserted(member, (filled as Item)[key]));
 }
 
 export function compileLinks(
-  written: string | Omit<FollowOptions, "to">,
+  written: string | (Omit<FollowOptions, "to"> & { header?: string }),
   place: Place,
-  known: Iterable<string>,
+  known: string[] | undefined,
   locale: Locale,
 ): ReadLinks {
-  const options = isTable(written) ? (written as FollowOptions) : { select: written as string };
+  const options = isTable(written) ? (written as FollowOptions & { header?: string }) : { select: written as string };
   const carried = Object.keys(options.carry ?? {});
   const readCarry =
-    options.carry && compileFields(options.carry, place.at("carry"), { fields: new Set(known) }, locale);
-  const names = { fields: new Set([...known, ...carried]) };
+    options.carry && compileFields(options.carry, place.at("carry"), { fields: known && new Set(known) }, locale);
+  const names = { fields: known && new Set([...known, ...carried]) };
   const when = options.when === undefined ? undefined : compileExpression(options.when, place.at("when"), names);
   const select =
     options.select === undefined
@@ -114,10 +116,8 @@ export function compileLinks(
   const template = options.url === undefined ? undefined : compileUrlTemplate(options.url, place.at("url"), names);
   const isAllowed = compileUrlFilter(options, place);
   checkRequest(options, place);
-  const sent = Object.fromEntries(
-    Object.entries(options).filter(([key]) => ["method", "headers", "form", "json"].includes(key)),
-  ) as Item;
-  const fill = Object.keys(sent).length > 0 ? compileValue(sent, place, names) : undefined;
+  const sent = requestKeysOf(options);
+  const fill = compileRequest(options, place, names);
 
   const submitted = ({ page, scope, base }: LinkSource, filled: RequestOptions): WebRequest[] => {
     const element = submit && findAll(submit, scope).find((match) => match instanceof Element);
@@ -140,6 +140,7 @@ export function compileLinks(
     if (submit) return { requests: submitted(source, filled).filter(({ url }) => isAllowed(url)), carry };
     let hrefs: Iterable<string> = base ? [base.url] : [];
     if (select) hrefs = hrefsIn(scope, select, page);
+    else if (options.header !== undefined) hrefs = nextUrlsIn(page.facts.headers, options.header);
     else if (template) hrefs = new Set((await template(item, page.facts)).map(withoutFragment));
     else if (hasRunOut) hrefs = [];
     // A link is a plain GET, as in a browser. A template or a cursor repeats this page's request.

@@ -1,6 +1,8 @@
 import * as o from "../schema/options.ts";
+import { moduleOption } from "../schema/module-option.ts";
 import type { Value } from "../values/value.ts";
-import { fieldTable, selectors, sourceOptions } from "./field-options.ts";
+import { type Field, fieldTable, selectors, sourceOptions } from "./field-options.ts";
+import { linkLoopOption } from "./loops.ts";
 
 const rows = (description: string) =>
   o.either(
@@ -66,6 +68,7 @@ const followKeys = o.keys(
   {
     to: o.filledText({ description: "The target's page type. Default: this one." }),
     each: rows("Selects rows. The link and `carry` are read from each."),
+    for: linkLoopOption,
     optional: o.flag({
       description: "A row whose link is missing or fails still gives an item, of its carried fields.",
     }),
@@ -78,6 +81,9 @@ const paginateKeys = o.keys(
   {
     param: o.filledText({
       description: "A query or body parameter to count up. Dots reach into a JSON body.",
+    }),
+    header: o.filledText({
+      description: "A reply header that holds the next URL. `Link` follows its `rel=next`.",
     }),
     step: o.count({ description: "How much `param` grows a page.", default: 1 }),
     first: o.whole({
@@ -137,9 +143,15 @@ export const pageSchema = o.keys(
     blocked: selectors(
       "A selector for the site's block or error page. A page that it matches is retried, and then has failed.",
     ),
-    as: o.choice(["html", "xml", "json", "csv", "jsonl"], {
+    as: o.choice(["html", "xml", "json", "csv", "jsonl", "pdf"], {
       description:
-        "How to read the reply, where its content type is wrong. In `csv` and `jsonl` each record is a row, with no `each`.",
+        "How to read the reply, where its content type is wrong. In `csv` and `jsonl` each record is a row, with no `each`. A `pdf` becomes HTML, with a `section` a page and a `p` a block.",
+    }),
+    use: moduleOption({
+      use: "Reads the page with your own code, which yields items and links.",
+      module: "Its default export is `(options) => async function* (page)`.",
+      adds: "The fields of its items, in the order of their columns. Others are added as they come.",
+      example: "./product.js",
     }),
     render: o.either([o.flag(), renderKeys], { description: "Loads the page in Chromium first." }),
   },
@@ -148,13 +160,22 @@ export const pageSchema = o.keys(
 
 export const loginSchema = o.keys(
   {
-    url: o.filledText({ description: "The login page or, with no `submit`, where to post `form`." }),
+    url: o.filledText({ description: "The login page or, with no `submit`, where to post `form` or `json`." }),
     submit: submitOption,
     form: formOption,
-    check: o.filledText({ description: "A selector that matches only when logged in." }),
+    json: requestOptions.json,
+    headers: requestOptions.headers,
+    check: o.filledText({
+      description: "A selector that matches only when logged in. Needed unless there is a `token`.",
+    }),
+    token: o.shaped<Field>({
+      $ref: "#/definitions/field",
+      description:
+        "Reads a token from the reply, as a field would. It is sent to the crawl's own domains as `Authorization: Bearer`, unless a header uses `{{ $token }}`. A 401 renews it.",
+    }),
   },
   {
-    required: ["url", "form", "check"],
+    required: ["url"],
     description: "Logs in before the first page, on resume, and when the session runs out.",
   },
 );

@@ -9,6 +9,8 @@ import { type Body, Document, isRecords, type Note, type Syntax, syntaxOf } from
 import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields, fieldOptionsOf, type Row } from "./fields.ts";
 import { compileFollow, compilePaginate, type Followed, type PageType, type ReadPage } from "./follow.ts";
+import { MAX_LINKS } from "./loops.ts";
+import type { PageCode } from "./page-code.ts";
 import type { Link } from "./links.ts";
 import type { Match } from "../document/selectors/match.ts";
 import type { PageOptions } from "./page-options.ts";
@@ -17,10 +19,12 @@ import { compileRows } from "./rows.ts";
 import { compileSearch, languageOf } from "../document/selectors/compile.ts";
 import { followsOf, type PageShape } from "./page-graph.ts";
 
-export const MAX_LINKS = 500_000;
-
 export interface PageInput {
   body: Body;
+  /** The reply as it came, before a browser or the PDF reader made markup of it. */
+  bytes: Buffer;
+  headers: () => Record<string, string>;
+  startedAt: string;
   facts: PageFacts;
   request: WebRequest;
   asked?: string | undefined;
@@ -51,7 +55,7 @@ export type Extract = (input: PageInput) => Promise<Extracted>;
 
 /** A page type that is read by JSONPath alone wants JSON, whatever the server calls it. */
 export function declaredSyntax({ options }: PageType): Syntax | undefined {
-  if (options.as) return options.as;
+  if (options.as) return options.as === "pdf" ? "html" : options.as;
   if (options.each === undefined && headingsOf(options.fields).length > 0) return "csv";
   const top = options.each === undefined ? Object.values(options.fields ?? {}) : [options.each];
   const selectors = [
@@ -66,13 +70,13 @@ export function selectedFields({ fields = {} }: PageOptions): string[] {
   return Object.entries(fields).flatMap(([name, field]) => (fieldOptionsOf(field).value === undefined ? name : []));
 }
 
-export function compilePage(type: PageType, shapes: Map<string, PageShape>): Extract {
+export function compilePage(type: PageType, shapes: Map<string, PageShape>, code: PageCode | undefined): Extract {
   const { options, shape, place, locale } = type;
   if (options.each !== undefined && !options.fields)
     place
       .at("each")
       .reportKey("each has no meaning without fields.", "To follow a link in each row, put each in the follow entry.");
-  if (!options.fields && !options.follow)
+  if (!options.fields && !options.follow && !code)
     place.reportKey(`The page type "${type.name}" has neither fields nor follow, so it gives nothing.`);
   const fields = Object.entries(options.fields ?? {});
   const selected = selectedFields(options);
@@ -80,9 +84,9 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
   const readFields = compileFields(
     options.fields ?? {},
     place.at("fields"),
-    { fields: shape.carried },
+    { fields: shape.isOpen ? undefined : shape.carried },
     locale,
-    shape.carried,
+    (name) => shape.isOpen || shape.carried.has(name),
   );
   const findRows = options.each === undefined ? undefined : compileRows(options.each, place.at("each"));
   const follows = followsOf(options).map((_, index) => compileFollow(type, index, shapes));
@@ -90,12 +94,18 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
   const syntax = declaredSyntax(type);
   const headings = headingsOf(options.fields);
   const blank = Object.fromEntries([...shape.carried.keys()].map((name) => [name, null]));
+  const isCodeOnly =
+    code !== undefined && !(options.fields ?? options.follow ?? options.paginate ?? options.blocked ?? options.as);
 
   const open = ({ body, facts }: PageInput): Document => {
     const told = syntaxOf(body.contentType);
+    // Code can read what no parser of ours can.
+    const unparsed = (): Document => new Document({ content: "", contentType: "" }, "html", facts);
+    if (isCodeOnly && !/html|xml|json/i.test(body.contentType)) return unparsed();
     try {
       return new Document(body, isRecords(told) && !options.as ? told : (syntax ?? told), facts, headings);
     } catch (error) {
+      if (isCodeOnly) return unparsed();
       throw error instanceof Problem && error.fix
         ? new Problem(place.problem(error.message).message, error.fix)
         : error;
@@ -125,11 +135,11 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
 
   return async (input) => {
     const document = open(input);
-    const { request, asked, carry = {}, onRow } = input;
+    const { request, asked, carry = {}, onRow, startedAt } = input;
     const isBlocked = blocked?.(document.root, (match) => match !== false && match !== null);
     const rows = isBlocked ? [] : withoutHeadings(findRows?.(document) ?? document.records ?? [], headings);
     const items = isBlocked ? [] : await readItems(document, rows, carry, onRow);
-    const page: ReadPage = { asked, document, request, carry, onRow, items, passedOver: paginate && [] };
+    const page: ReadPage = { asked, document, request, carry, onRow, items, startedAt, passedOver: paginate && [] };
     const result: Extracted = {
       document,
       items,
@@ -144,6 +154,13 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>): Ext
     if (isBlocked) return { ...result, isBlocked };
     for (const follow of follows) await follow(page, result);
     const { links } = result;
+    if (code) {
+      const yielded = await code.read(input, document);
+      const declared = result.values();
+      for (const item of yielded.items) items.push(item);
+      for (const link of yielded.links) links.push(link);
+      result.values = () => [...declared, ...yielded.items.map((item) => Object.values(item))];
+    }
     if (links.length > MAX_LINKS) throw new Problem(`the page has more than ${formatCount(MAX_LINKS)} links to follow`);
     const withoutSession = sessionIdRemover(document, links[0]?.url);
     if (withoutSession)

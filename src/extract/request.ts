@@ -1,6 +1,9 @@
 // Lays a crawl file's `method`, `headers`, `form` and `json` over a request.
 import type { Place } from "../schema/place.ts";
 import { Problem } from "../base/problem.ts";
+import type { Evaluate } from "../values/expression.ts";
+import type { Names } from "../values/names.ts";
+import { compileValue } from "../values/template.ts";
 import { encodeForm, layOver, type WebRequest, withParameters } from "../values/url.ts";
 import { isTable, type Item, toText, type Value } from "../values/value.ts";
 import { FORM_TYPE, formPairs } from "../document/form.ts";
@@ -21,6 +24,33 @@ export function checkRequest(options: RequestOptions & { submit?: string }, plac
         ? "method: GET"
         : undefined;
   if (rival) place.at("json").reportKey(`A request cannot have both json and ${rival}.`);
+}
+
+export function requestKeysOf(options: RequestOptions): Item {
+  return Object.fromEntries(
+    Object.entries(options).filter(([key]) => ["method", "headers", "form", "json"].includes(key)),
+  ) as Item;
+}
+
+/** Gives what fills in the request's templates, if it has any keys of its own. */
+export function compileRequest(
+  options: RequestOptions,
+  place: Place,
+  names: Names,
+): Evaluate<RequestOptions> | undefined {
+  const parts = Object.entries(requestKeysOf(options)).map(
+    ([key, value]) =>
+      [
+        key,
+        compileValue(value, place.at(key), key === "headers" ? { ...names, variables: ["token"] } : names),
+      ] as const,
+  );
+  if (parts.length === 0) return undefined;
+  return async (item, variables) => {
+    const filled: Item = {};
+    for (const [key, fill] of parts) filled[key] = await fill(item, variables);
+    return filled;
+  };
 }
 
 export function headerTable(headers: Item = {}): Record<string, string> {

@@ -3,11 +3,13 @@
 const READS_TIME = /\$(fetchedAt|now|millis|random)\b/;
 
 /** The expressions in a definition, with no selector or plain text among them. */
-function expressionsIn(definition: unknown, key = ""): string[] {
+export function expressionsIn(definition: unknown, key = "", outer = ""): string[] {
   if (typeof definition === "string")
-    return key === "when" || key === "until" ? [definition] : (definition.match(/\{\{.*?\}\}/gs) ?? []);
+    return ["when", "until", "filter"].includes(key) || outer === "for"
+      ? [definition]
+      : (definition.match(/\{\{.*?\}\}/gs) ?? []);
   return typeof definition === "object" && definition !== null
-    ? Object.entries(definition).flatMap(([name, member]) => expressionsIn(member, name))
+    ? Object.entries(definition).flatMap(([name, member]) => expressionsIn(member, name, key))
     : [];
 }
 

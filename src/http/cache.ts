@@ -5,26 +5,18 @@ import { join } from "node:path";
 import { digest, hex } from "../base/hash.ts";
 import { cannot, ifMissing, MachineProblem } from "../base/problem.ts";
 import { urlIdentity, type WebRequest } from "../values/url.ts";
+import { toList } from "../values/value.ts";
 import { exchange } from "./exchange.ts";
 import { type Head, headerOf, HttpProblem, type HttpRequest, type Reply } from "./messages.ts";
 
 export const CACHE_FORMAT = 1;
 const FRESH_MS = 86_400_000;
-/** Cookies are left out: they would be secrets at rest, and stale when they came back. */
-const KEPT_HEADERS = new Set([
-  "content-type",
-  "location",
-  "refresh",
-  "etag",
-  "last-modified",
-  "content-disposition",
-  "cache-control",
-  "access-control-allow-origin",
-]);
 
 export interface Stored extends Head {
   request: Omit<WebRequest, "headers">;
   storedAt: number;
+  /** Absent where only the few headers that say how to read the body were kept. */
+  hasAllHeaders?: boolean;
   body: Buffer;
 }
 
@@ -41,13 +33,26 @@ async function readStored(file: string): Promise<Stored | undefined> {
   return length === bytes.length - split - 1 ? { ...head, body: bytes.subarray(split + 1) } : undefined;
 }
 
+/** Cookies would be secrets at rest, and stale when they came back, so only those that the crawl reads are kept. */
+function withoutCookies({ "set-cookie": lines, ...others }: Head["headers"], read: string[] = []): Head["headers"] {
+  const kept = toList(lines).filter((line) => read.some((name) => line.startsWith(`${name}=`)));
+  return kept.length > 0 ? { ...others, "set-cookie": kept } : others;
+}
+
 export async function store(
   folder: string,
   { request: { url, method, body: sent }, status, headers, storedAt, body }: Stored,
 ): Promise<void> {
   const request = { url, method, body: sent };
-  const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => KEPT_HEADERS.has(name)));
-  const head = JSON.stringify({ format: CACHE_FORMAT, request, status, headers: kept, storedAt, length: body.length });
+  const head = JSON.stringify({
+    format: CACHE_FORMAT,
+    request,
+    status,
+    headers,
+    hasAllHeaders: true,
+    storedAt,
+    length: body.length,
+  });
   const draft = join(folder, `${randomUUID()}.draft`);
   await mkdir(folder, { recursive: true });
   await writeFile(draft, Buffer.concat([Buffer.from(`${head}\n`), body]));
@@ -77,11 +82,12 @@ function isFresh(stored: Stored): boolean {
 /** `exchange`, through the cache if the request names one. */
 export async function send(request: HttpRequest, want: (head: Head) => boolean, signal?: AbortSignal): Promise<Reply> {
   if (!request.cache) return exchange(request, want, signal);
-  const { folder, mode } = request.cache;
+  const { folder, mode, reads } = request.cache;
   const failed = (error: unknown): never => {
     throw new MachineProblem(cannot(`use the cache in ${folder}`, error).message);
   };
-  const stored = mode === "refresh" ? undefined : await readStored(fileOf(folder, request)).catch(failed);
+  const found = mode === "refresh" ? undefined : await readStored(fileOf(folder, request)).catch(failed);
+  const stored = reads?.headers && !found?.hasAllHeaders ? undefined : found;
   if (stored && (mode === "offline" || isFresh(stored))) return { ...stored, latency: 0, cached: true };
   if (mode === "offline") throw new HttpProblem("not in the cache");
   let reply = await exchange(
@@ -92,6 +98,11 @@ export async function send(request: HttpRequest, want: (head: Head) => boolean, 
   if (stored && reply.status === 304)
     reply = { ...reply, status: stored.status, body: stored.body, headers: { ...stored.headers, ...reply.headers } };
   if (reply.status < 400 || reply.status === 404 || reply.status === 410)
-    await store(folder, { ...reply, request, storedAt: Date.now() }).catch(failed);
+    await store(folder, {
+      ...reply,
+      headers: withoutCookies(reply.headers, reads?.cookies),
+      request,
+      storedAt: Date.now(),
+    }).catch(failed);
   return reply;
 }

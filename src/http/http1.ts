@@ -26,9 +26,11 @@ async function connectForHttp1(route: Route): Promise<Socket> {
   return connect(route, "http/1.1");
 }
 
-function breaksTheRules(error: unknown): boolean {
+function breaksTheRules(error: unknown, hasHead: boolean): boolean {
   return (
-    error instanceof errors.HTTPParserError || (error instanceof errors.SocketError && error.message.startsWith("bad "))
+    (!hasHead && error instanceof errors.ResponseContentLengthMismatchError) ||
+    error instanceof errors.HTTPParserError ||
+    (error instanceof errors.SocketError && error.message.startsWith("bad "))
   );
 }
 
@@ -53,10 +55,11 @@ class Http1Connection implements Connection {
   }
 
   send(message: Message, receiver: Receiver): void {
-    let endsByClosing = false;
+    let [hasHead, endsByClosing] = [false, false];
     this.client.dispatch(message, {
       onRequestStart: (flow) => receiver.onStart(flow),
       onResponseStart(_, status, headers) {
+        hasHead = true;
         endsByClosing = !("content-length" in headers || "transfer-encoding" in headers);
         receiver.onHead(status, headers);
       },
@@ -69,7 +72,7 @@ class Http1Connection implements Connection {
         markIdle(this);
       },
       onResponseError: (_, error) => {
-        receiver.onError(breaksTheRules(error) ? new SendAgain("lenient", messageOf(error)) : error);
+        receiver.onError(breaksTheRules(error, hasHead) ? new SendAgain("lenient", messageOf(error)) : error);
         queueMicrotask(() => void this.client.destroy());
       },
     });

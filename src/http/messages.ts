@@ -5,6 +5,8 @@ export interface CacheSettings {
   folder: string;
   /** `offline` never asks the server; `refresh` always does. */
   mode: "use" | "refresh" | "offline";
+  /** What the crawl reads of a reply besides its body. */
+  reads?: { headers: boolean; cookies: string[] | undefined };
 }
 
 /** One request, with all that is needed to send it from any thread or machine. */

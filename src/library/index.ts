@@ -9,6 +9,7 @@ import type { Item } from "../values/value.ts";
 export { CrawlFileError, type Diagnostic } from "../plan/diagnostic.ts";
 export { type Report, RunFailed } from "../run/report.ts";
 export type { ModuleContext, ModuleStage, StageModule } from "../stages/use-module.ts";
+export type { LinkOptions, Page, PageLink, PageModule, PageReader } from "../extract/page-module.ts";
 export type { Item, Value } from "../values/value.ts";
 
 /** A checked crawl file, which can be run any number of times. */

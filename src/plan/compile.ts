@@ -1,5 +1,8 @@
 // From data that fits the schema to a plan, reporting whatever makes no sense.
-import { parseStartUrl } from "../engine/starts.ts";
+import { columnsOfLoop } from "../extract/loops.ts";
+import { planCode } from "./plan-code.ts";
+import { checkLoopNames, loopEntriesOf, readLoopFiles } from "./plan-loops.ts";
+import { planStarts } from "./plan-starts.ts";
 import { checkTimezone } from "../extract/fields.ts";
 import { readsNew } from "../extract/until.ts";
 import { paginateOf, type SiteSpec } from "../extract/page-graph.ts";
@@ -9,8 +12,8 @@ import { checkField } from "../values/names.ts";
 import { withDefaults } from "../schema/options.ts";
 import { type Path, Place } from "../schema/place.ts";
 import { withDeclaredOrder } from "../values/declared-order.ts";
-import { isTable } from "../values/value.ts";
-import { planDomains, planHttp, planStarts } from "./plan-crawl.ts";
+import { type Columns, isTable, mergeColumns } from "../values/value.ts";
+import { checkLogin, planDomains, planHttp } from "./plan-crawl.ts";
 import { planWebhooks } from "./plan-notify.ts";
 import { planPipeline, traitsOf } from "./plan-pipeline.ts";
 import type { Plan } from "./plan.ts";
@@ -48,20 +51,35 @@ export function compilePlan(
   name: string,
   stack: CrawlFileStack,
   cut: Path[],
-): Omit<Plan, "redact" | "secrets" | "variables" | "file" | "subject"> {
+): Omit<Plan, "redact" | "keepSecret" | "secrets" | "variables" | "file" | "subject"> {
   const root = new Place(stack);
   const { pages = {}, login, locale, timezone, limits = {}, order } = withDefaults(crawlSchema, data, "order");
   const resolve = (place: Place, path: string): string => stack.resolve(place.path, path);
-  const starts = planStarts(data.start, root.at("start"), Object.keys(pages), resolve);
+  const { functions, words, ...code } = planCode(data, root, resolve);
+  stack.functions = functions;
+  const loops = loopEntriesOf(data, root);
+  const rows = readLoopFiles(loops, data, resolve);
+  const starts = planStarts(data.start, root.at("start"), {
+    types: Object.keys(pages),
+    crawl: name,
+    timezone,
+    fileRows: rows,
+    resolve,
+  });
   const entries: SiteSpec["entries"] = {};
-  for (const { to, carry = {} } of starts) entries[to] = [...new Set([...(entries[to] ?? []), ...Object.keys(carry)])];
-  if (login) root.at("login", "url").attempt(() => parseStartUrl(login.url), undefined);
+  for (const { to, carry = {}, for: loop } of starts) {
+    const carried: Columns = new Map(Object.keys(carry).map((field) => [field, "any"]));
+    entries[to] = [...[columnsOfLoop(loop), carried].reduce(mergeColumns, new Map(entries[to]))];
+  }
+  checkLogin(data, root);
   checkTimezone(timezone, root.at("timezone"));
   const locations = Object.fromEntries([
     ...locationsIn(pages, ["pages"], stack),
     ...locationsIn(login, ["login"], stack),
   ]);
-  const site = compileSite({ name, pages, login, locale, timezone, entries, locations }, root);
+  const fileRows = Object.fromEntries(Object.entries(rows).filter(([path]) => path.startsWith("pages/")));
+  const site = compileSite({ name, pages, login, locale, timezone, entries, locations, fileRows, ...code }, root);
+  checkLoopNames(loops, new Map(Array.from(site.pages, ([type, { shape }]) => [type, shape])));
 
   // What was cut out may have held a link or a field, unless it lay inside one field.
   const isWhole = !cut.some(
@@ -87,6 +105,8 @@ export function compilePlan(
     stages.some((entry) => traitsOf(entry).isIncremental);
   const comparesRuns = stages.some((entry) => traitsOf(entry).comparesRuns);
   for (const [type, page] of Object.entries(pages))
+    if (page.as === "pdf" && page.render) root.at("pages", type, "render").reportKey("A PDF cannot be rendered.");
+  for (const [type, page] of Object.entries(pages))
     if (page.reuse && (page.render || page.once))
       root
         .at("pages", type, "reuse")
@@ -95,10 +115,11 @@ export function compilePlan(
             ? "reuse has no meaning beside once, which never reads a page again."
             : "reuse cannot tell whether a rendered page has changed.",
         );
-  const mayHaveCarried = (!isWhole || hasBadLink) && JSON.stringify(stack.data).includes('"carry"');
+  const mayHaveCarried = (!isWhole || hasBadLink) && JSON.stringify(stack.data).search(/"(carry|for)"/) >= 0;
   const knowsFields =
     data.pages !== undefined &&
     !mayHaveCarried &&
+    Object.values(pages).every(({ use }) => use === undefined) &&
     !cut.some(
       (path) =>
         path[0] === "pages" &&
@@ -120,6 +141,8 @@ export function compilePlan(
       start: digest(JSON.stringify(isTable(stack.data) ? (stack.data.start ?? null) : null)),
     },
     starts,
+    functions,
+    words,
     pipeline,
     prints,
     hasImages: pipeline.some((stage) => stage.traits.decodesImages),
@@ -144,6 +167,6 @@ export function compilePlan(
     mustFindItems: (isIncremental || comparesRuns) && !queue && data.expect?.items === undefined,
     stopsAtKnownRows: Object.values(pages).some((page) => readsNew(paginateOf(page)?.until)),
     resume: data.resume,
-    fingerprint: digest(JSON.stringify([data.start, pages])),
+    fingerprint: digest(JSON.stringify([data.start, pages, ...Object.values(rows)])),
   };
 }

@@ -47,6 +47,7 @@ export class CrawlFileStack implements Source {
   readonly diagnostics: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
   data: Value;
+  functions: Source["functions"];
   /** Where nothing more is reported: the value is unknown, or one message there is enough. */
   private readonly muted: Path[] = [];
   private readonly maimed = new Set<string>();

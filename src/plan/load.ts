@@ -101,7 +101,7 @@ function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadS
   const crawl = data as CrawlFile;
   const compiled = compilePlan(crawl, crawl.name ?? (file === undefined ? "crawl" : parse(file).name), stack, cut);
   if (isImplied) Object.assign(compiled.pipeline.at(-1) ?? {}, { isImplied });
-  const redact = redactor(secrets);
+  const { redact, keepSecret } = redactor(secrets);
   const order = (one: Diagnostic): number => stack.files.findIndex(({ path }) => path === one.file);
   const diagnostics = stack.diagnostics
     .toSorted((a, b) => order(a) - order(b) || a.line - b.line || a.column - b.column)
@@ -120,6 +120,7 @@ function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadS
             subject: subjectOf(crawl, uses, compiled.pipeline, redact),
             file,
             redact,
+            keepSecret,
             secrets,
             variables: uses,
           }

@@ -1,50 +1,12 @@
-// Checks `start`, `domains` and `http` for meaning, and brings them to the form that the engine takes.
-import { existsSync } from "node:fs";
+// Checks `domains`, `http` and `login` for meaning, and brings them to the form that the engine takes.
 import { normalizeEncoding } from "@exodus/bytes/encoding.js";
-import type { HostOptions, HttpOptions, StartOptions } from "../engine/options.ts";
-import { expandRanges, parseStartUrl, type Start } from "../engine/starts.ts";
-import { compileUrlFilter } from "../extract/links.ts";
+import type { HostOptions, HttpOptions } from "../engine/options.ts";
+import { parseStartUrl } from "../engine/starts.ts";
 import { checkRequest } from "../extract/request.ts";
-import { suggest } from "../base/nearest.ts";
+import { expressionsIn } from "../extract/time-fields.ts";
 import type { Place } from "../schema/place.ts";
 import { amountOf } from "../values/units.ts";
 import type { CrawlFile } from "./schema.ts";
-
-export function planStarts(
-  start: CrawlFile["start"],
-  place: Place,
-  types: string[],
-  resolve: (place: Place, path: string) => string,
-): Start[] {
-  return place.members(start).map(([written, at]) => {
-    const options: StartOptions = typeof written === "string" ? { url: written } : written;
-    const { to = types[0] ?? "", url, sitemap } = options;
-    const address = url ?? sitemap;
-    const addressAt = typeof written === "string" ? at : at.at(url === undefined ? "sitemap" : "url");
-    if (address?.includes("{{"))
-      addressAt.report("A start URL is not a template.", "Use ${NAME} for a variable, or {1..50} to count.");
-    else if (address !== undefined && /[/=._-]\{[\w.-]+(,[\w.-]+)+\}/.test(address))
-      addressAt.report(
-        "Braces in a start URL only count, as in {1..50}.",
-        "List a URL for each choice. To send the braces, write %7B and %7D.",
-      );
-    else if (address !== undefined)
-      addressAt.attempt(() => parseStartUrl(expandRanges(address).next().value as string), undefined);
-    if (types.length > 0 && !types.includes(to))
-      at.at("to").report(`There is no page type "${to}".`, suggest(to, types, "page types"));
-    for (const key of url === undefined ? (["method", "form", "json"] as const) : (["allow", "deny"] as const)) {
-      if (options[key] !== undefined)
-        at.at(key).reportKey(`${key} belongs beside ${url === undefined ? "url" : "sitemap or file"}.`);
-    }
-    for (const key of options.redis === undefined ? (["key", "idle"] as const) : [])
-      if (options[key] !== undefined) at.at(key).reportKey(`${key} belongs beside redis.`);
-    checkRequest(options, at);
-    const file = options.file === undefined ? undefined : resolve(at.at("file"), options.file);
-    if (file !== undefined && !existsSync(file))
-      at.at("file").report(`There is no file ${file}.`, "The path is relative to the crawl file.");
-    return { ...options, to, file, admits: compileUrlFilter(options, at) };
-  });
-}
 
 function hostOf(written: string, withPort: boolean): string | undefined {
   const url = /[/*\s@]|^\./.test(written) ? null : URL.parse(`http://${written}`);
@@ -88,4 +50,19 @@ export function planHttp(http: HttpOptions = {}, place: Place): HttpOptions {
     return [host ?? written, options] as const;
   });
   return { ...http, hosts: Object.fromEntries(hosts) };
+}
+
+export function checkLogin({ login, http, start, pages }: CrawlFile, root: Place): void {
+  const place = root.at("login");
+  const user = Object.entries({ http, start, pages }).find(([, part]) =>
+    expressionsIn(part).some((source) => /\$token\b/.test(source)),
+  );
+  if (user && login?.token === undefined)
+    root.at(user[0]).reportKey("A header here uses $token, but the crawl has no login with a token.");
+  if (!login) return;
+  place.at("url").attempt(() => parseStartUrl(login.url), undefined);
+  checkRequest(login, place);
+  if (login.check === undefined && login.token === undefined)
+    place.reportKey("login needs check or token, to tell that it has worked.");
+  if (!login.form && !login.json && login.token === undefined) place.reportKey("login needs form or json.");
 }

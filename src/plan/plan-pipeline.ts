@@ -97,6 +97,7 @@ export function planPipeline(
       ordinal: earlier.filter((other) => nameOf(other) === name && signatureOf(other) === signatureOf(entry)).length,
       timeFields: () => timeFieldsOf([...definitions, ...earlier.flatMap((other) => Object.entries(other.set ?? {}))]),
       downloadFields,
+      hasPageCode: [...site.pages.values()].some(({ shape }) => shape.isOpen),
       // With `when`, some items keep the value that they had.
       adds(field, kind) {
         rewritten.add(field);

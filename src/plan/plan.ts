@@ -1,6 +1,7 @@
 import type { CrawlSpec } from "../engine/crawler.ts";
 import type { Destination, OpenStage, Traits } from "../stages/stage.ts";
 import type { Evaluate } from "../values/expression.ts";
+import type { Functions } from "../values/functions.ts";
 import type { Webhook } from "./plan-notify.ts";
 import type { Expectations } from "./schema.ts";
 import type { Use } from "./variables.ts";
@@ -38,6 +39,9 @@ export interface Plan extends CrawlSpec {
   subject: string;
   /** Changes with `start` and `pages`: a run cannot simply be resumed across that. */
   fingerprint: string;
+  functions: Functions | undefined;
+  /** The words of its expressions and modules, by which a recording tells the headers that are read. */
+  words: Set<string>;
   webhooks: Webhook[];
   secrets: string[];
   variables: Use[];

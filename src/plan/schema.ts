@@ -64,6 +64,10 @@ export const crawlSchema = o.keys(
       description: "The stages that each item passes, in order.",
       expected: "a list of stages, each starting with -",
     }),
+    functions: o.filledText({
+      description:
+        "A JavaScript module, relative to the crawl file. Expressions can call its named exports, as `$name(…)`.",
+    }),
     domains: domainsSchema,
     http: httpSchema,
     login: loginSchema,

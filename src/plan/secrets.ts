@@ -11,6 +11,8 @@ const SECRET_NAME =
 /** Anything shorter would be masked wherever it happens to occur. */
 const SHORTEST = 4;
 
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
+
 function isCredential(path: Path): boolean {
   const [table, name] = path.slice(-2).map(String);
   return (
@@ -22,7 +24,10 @@ const isWebhookUrl = (path: Path): boolean => path[0] === "notify" && !path.incl
 
 export function isSecretUse({ path, name }: Use): boolean {
   return (
-    isWebhookUrl(path) || SECRET_NAME.test(name) || isCredential(path) || (path[0] === "login" && path[1] === "form")
+    isWebhookUrl(path) ||
+    SECRET_NAME.test(name) ||
+    isCredential(path) ||
+    (path[0] === "login" && (path[1] === "form" || path[1] === "json"))
   );
 }
 
@@ -33,7 +38,8 @@ function secretsIn(value: Value, path: Path): string[] {
   if (isWebhookUrl(path)) return [text];
   const isSent =
     path.some((step) => step === "form" || step === "headers" || step === "cookies" || step === "options") ||
-    path.at(-2) === "json";
+    path.at(-2) === "json" ||
+    (path[0] === "login" && path[1] === "json");
   if ((isSent && SECRET_NAME.test(String(path.at(-1)))) || (isCredential(path) && text.length >= 16)) {
     // "Bearer TOKEN" and "a=1; b=2" hold secrets that may also turn up alone.
     const parts = isCredential(path) ? text.split(/[ ;]+/).map((part) => part.replace(/^[\w-]+=(?=[^=])/, "")) : [];
@@ -111,8 +117,22 @@ function maskQueries(text: string): string {
   );
 }
 
-export function redactor(secrets: string[]): (text: string) => string {
-  const spellings = secrets.flatMap(spellingsOf).toSorted((a, b) => b.length - a.length);
-  return (text) =>
-    spellings.reduce((masked, secret) => masked.replaceAll(secret, "***"), maskQueries(maskPasswords(text)));
+const MOST_ISSUED = 20;
+
+/** `keepSecret` adds a token that the site has issued. */
+export function redactor(secrets: string[]): {
+  redact: (text: string) => string;
+  keepSecret: (secret: string) => void;
+} {
+  let issued: string[] = [];
+  const spell = (): string[] => [...secrets, ...issued].flatMap(spellingsOf).toSorted((a, b) => b.length - a.length);
+  let spellings = spell();
+  return {
+    redact: (text) =>
+      spellings.reduce((masked, secret) => masked.replaceAll(secret, "***"), maskQueries(maskPasswords(text))),
+    keepSecret(secret) {
+      if (secret.length >= SHORTEST) issued = [...issued.slice(-MOST_ISSUED), secret];
+      spellings = spell();
+    },
+  };
 }

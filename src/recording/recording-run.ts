@@ -1,9 +1,9 @@
 // The runs behind `runcrawl test`: one that samples a site, and one that replays the sample. Neither writes to a destination.
 import { PassThrough } from "node:stream";
-import { listStored, store } from "../http/cache.ts";
+import { listStored, store, type Stored } from "../http/cache.ts";
 import { loadPlan } from "../plan/load.ts";
 import type { Plan, PlannedStage } from "../plan/plan.ts";
-import { credentialsIn } from "../plan/secrets.ts";
+import { credentialsIn, isSecretName } from "../plan/secrets.ts";
 import type { Variables } from "../plan/variables.ts";
 import { eachRow } from "../stages/stage.ts";
 import { entryOf } from "../base/lazy.ts";
@@ -14,7 +14,7 @@ import { type Report, RunFailed } from "../run/report.ts";
 import { BatchRunner, type BatchRunnerSettings } from "../run/batch-runner.ts";
 import { inTemporaryFolder } from "../run/temporary.ts";
 
-const PAGES_A_TYPE = 3;
+const [PAGES_A_TYPE, MOST_STARTS] = [3, 1000];
 
 export interface RecordingRun {
   items: ItemsByPage;
@@ -44,6 +44,7 @@ async function runAlone(plan: Plan, settings: Partial<BatchRunnerSettings>): Pro
     ...plan,
     pipeline: [...harmlessStages(plan), collect],
     http: { ...plan.http, concurrency: 1 },
+    starts: plan.starts.map((start) => ({ ...start, most: MOST_STARTS })),
     limits: { depth: plan.limits.depth },
   };
   const runner = new BatchRunner(alone, {
@@ -91,6 +92,16 @@ function sampling(transport: Transport, { issued, starts }: Sample): Transport {
   };
 }
 
+/** The other headers would only make a diff longer. The cache has kept no cookie that is not read. */
+function withNeededHeaders(reply: Stored, plan: Plan, issued: string[]): Stored {
+  const isNeeded = (name: string): boolean =>
+    /^(content-type|location|refresh|set-cookie)$/.test(name) || (plan.site.reads.headers && plan.words.has(name));
+  const needed = Object.entries(reply.headers).filter(([name]) => isNeeded(name));
+  for (const [name, value] of needed)
+    if (isSecretName(name) && typeof value === "string" && value.length >= 8) issued.push(value);
+  return { ...reply, headers: Object.fromEntries(needed) };
+}
+
 export function record(
   file: string,
   variables: Variables | undefined,
@@ -107,10 +118,8 @@ export function record(
       intercept: (transport) => sampling(transport, sample),
     });
     const pushed = plan.starts.some((start) => start.redis !== undefined) ? sample.starts : [];
-    return {
-      report,
-      recording: withoutSecrets(plan, { recordedAt: now, pushed, replies: await listStored(folder) }, sample.issued),
-    };
+    const replies = (await listStored(folder)).map((reply) => withNeededHeaders(reply, plan, sample.issued));
+    return { report, recording: withoutSecrets(plan, { recordedAt: now, pushed, replies }, sample.issued) };
   });
 }
 

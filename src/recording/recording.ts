@@ -99,7 +99,7 @@ export function withLiterals(recording: Recording, plan: Plan): Recording {
 function fileNameOf({ request, ...head }: Stored): string {
   const { pathname, search } = new URL(request.url);
   const type = headerOf(head, "content-type") ?? "";
-  const ending = /html|xml|json/.test(type) ? syntaxOf(type) : "txt";
+  const ending = /html|xml|json/.test(type) ? syntaxOf(type) : type.includes("pdf") ? "pdf" : "txt";
   const words =
     (pathname + search)
       .replaceAll(/[^a-z\d]+/gi, "-")
@@ -122,11 +122,7 @@ export function saveRecording(folder: string, { replies, ...rest }: Recording, i
         return {
           request: reply.request,
           status: reply.status,
-          headers: {
-            "content-type": reply.headers["content-type"],
-            location: reply.headers.location,
-            refresh: reply.headers.refresh,
-          },
+          headers: reply.headers,
           file,
         };
       });

@@ -26,6 +26,7 @@ export function withProbe<T>(
       const parts = {
         database,
         run: "",
+        startedAt: offlineAt ?? new Date().toISOString(),
         transport,
         cache,
         tell,

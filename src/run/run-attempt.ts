@@ -126,6 +126,7 @@ export class RunAttempt {
   }
 
   async *items(onBegin: () => void): AsyncGenerator<Item> {
+    await this.plan.functions?.load();
     await this.pipeline.open(this.itemLimit, () => this.crawler?.end("items"));
     const crawler = await unlessAborted(this.begin(), this.signal);
     onBegin();
@@ -181,6 +182,7 @@ export class RunAttempt {
       cache: settings.cache,
       database,
       run: record.id,
+      startedAt: settings.now ?? record.startedAt,
       progress,
       incremental,
       transport,
@@ -196,7 +198,7 @@ export class RunAttempt {
       this.mediaIndex.forgetFailures();
     }
     if (mode !== "replay") Object.assign(record, { phase: "running", fingerprint: plan.fingerprint });
-    if (crawler.frontier.pending > 0 || hasMedia) await crawler.logIn();
+    if (crawler.hasPagesLeft || hasMedia) await crawler.logIn();
     if (mode === "replay") crawler.end(progress.limit);
     else crawler.start();
     if (plan.limits.time !== undefined && mode !== "replay") {

@@ -10,7 +10,14 @@ export interface Mistake {
   onKey?: boolean;
 }
 
+export interface FunctionSource {
+  load(): Promise<unknown>;
+  /** The user's function by this name, if there may be one. */
+  get(name: string): ((...values: unknown[]) => unknown) | undefined;
+}
+
 export interface Source {
+  functions?: FunctionSource | undefined;
   /** `FILE:LINE:COLUMN` of a value. */
   locate(path: Path): string;
   report(mistake: Mistake): void;

@@ -6,6 +6,8 @@ import { type Columns, isHelper, isTable, type Item, type Value } from "../value
 import { BATCH_ITEMS, batching } from "./export/batching.ts";
 import type { Outgoing, Sink } from "./export/sink.ts";
 import { planDestination } from "./export/destination.ts";
+import { widen } from "../databases/sql.ts";
+import { withLateColumns } from "./export/late-columns.ts";
 import { type ExportOptions, exportSchema } from "./export/options.ts";
 import { defineStage, eachRow, type Planning } from "./stage.ts";
 
@@ -63,6 +65,7 @@ export const exportStage = defineStage(
       typeof written === "string" ? planning.place : planning.place.at("to"),
     );
     const mayMissColumns = destination?.isTabular && !planning.names.fields && !options.fields;
+    const learnsColumns = mayMissColumns && planning.hasPageCode;
     const target = options.to === "-" ? "standard output" : options.to;
     const explain = (error: unknown): never => {
       throw options.to === "-" && codeOf(error) === "EPIPE"
@@ -75,7 +78,12 @@ export const exportStage = defineStage(
       const { isFile, isLive, isPrinted, refusalOf } = destination;
       const label = `@${destination.name}`;
       const output = (figures.output = { target, items: 0, isFile, isLive });
-      const sink = run.isPublished && !isPrinted ? NOWHERE : await destination.open(context).catch(explain);
+      const sink =
+        run.isPublished && !isPrinted
+          ? NOWHERE
+          : await (learnsColumns ? withLateColumns(destination, columns, context) : destination.open(context)).catch(
+              explain,
+            );
       const writeBatch = async (batch: Outgoing[]): Promise<void> => {
         const refused = await sink.write(batch).catch(explain);
         for (const outgoing of batch) {
@@ -90,6 +98,7 @@ export const exportStage = defineStage(
       const write = eachRow(context, (row) => {
         if (row.ack.wasDelivered(label)) return row;
         const [item, { url }, ack] = [project(row.item), row.facts, row.ack.part(label)];
+        if (learnsColumns) widen(columns, item);
         const refusal = refusalOf?.(item);
         if (refusal !== undefined) {
           context.countFailure(url, refusal);

@@ -168,6 +168,8 @@ export interface Planning {
   timeFields(): Set<string>;
   /** The fields so far that hold downloads or their URLs. A stage that downloads adds its own. */
   downloadFields: Set<string>;
+  /** A page's code may give fields that the crawl file does not name. */
+  hasPageCode: boolean;
   adds(name: string, kind: FieldKind): void;
   removes(name: string): void;
   /** From here on, items may have fields that the file does not name. */

@@ -89,6 +89,10 @@ export class Frontier {
     return this.queues.keys();
   }
 
+  pendingOn(host: string): number {
+    return this.queues.get(host)?.pending ?? 0;
+  }
+
   wasSeenLately(key: string): boolean {
     return this.recent.has(key);
   }

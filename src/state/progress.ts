@@ -28,6 +28,8 @@ export interface Progress {
   /** The last id given to a request or a log entry. */
   lastId: number;
   seeded: boolean;
+  /** Until then: how far each start entry has been queued, by its index. */
+  seedCounts: Record<number, number>;
   /** What earlier runs held back has been logged. */
   hasOverdue?: boolean;
   starts: number;
@@ -90,6 +92,7 @@ export function newProgress(): Progress {
     types: {},
     endedChains: [],
     seeded: false,
+    seedCounts: {},
     adopted: [],
     fruitful: [],
     skipped: {},

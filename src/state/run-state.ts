@@ -1,5 +1,6 @@
 // The record of the current or last run, and of the state itself.
 import { randomBytes } from "node:crypto";
+import { newProgress } from "./progress.ts";
 import type { Database } from "./database.ts";
 import type { OutputFile, Outputs } from "./ledger.ts";
 import { pruneLinks } from "./page-links.ts";
@@ -119,6 +120,7 @@ export function clearLastRun(database: Database, last: RunRecord): void {
 /** Pages that a limit left unfetched belong to no later attempt. */
 export function forgetQueuedPages(database: Database): void {
   database.prepare("DELETE FROM requests").run();
+  database.record("progress", newProgress()).seeded = true;
 }
 
 /** The run's last write. Whatever takes time comes before it, since a kill after it is taken for a finished run. */

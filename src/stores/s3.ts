@@ -1,7 +1,10 @@
 // S3, or any service that speaks its protocol, with the AWS SDK's usual credentials and settings.
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { open, rm } from "node:fs/promises";
-import { type CompletedPart, S3 } from "@aws-sdk/client-s3";
-import { once } from "../base/lazy.ts";
+import { type CompletedPart, S3, type S3ClientConfig, type S3ServiceException } from "@aws-sdk/client-s3";
+import { entryOf, once } from "../base/lazy.ts";
 import { contentTypeOf } from "./content-type.ts";
 import { probe, type Store } from "./store.ts";
 
@@ -10,30 +13,52 @@ const [PART_BYTES, MOST_PARTS] = [8 * 1024 ** 2, 10_000];
 
 const ANY_REGION = "us-east-1";
 
-const client = once(() => {
-  const { AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, AWS_DEFAULT_REGION, AWS_REGION, AWS_MAX_ATTEMPTS } = process.env;
-  // Other services rarely have a host name for each bucket, or the newer checksums.
-  const elsewhere = {
-    forcePathStyle: true,
+function clientWith(settings: S3ClientConfig): S3 {
+  return new S3({
+    followRegionRedirects: true,
+    requestHandler: { connectionTimeout: 5000, socketTimeout: 60_000 },
+    ...(process.env.AWS_MAX_ATTEMPTS === undefined && { maxAttempts: 8 }),
+    ...settings,
+  });
+}
+
+const settings = once(async (): Promise<{ isElsewhere: boolean; region: string }> => {
+  const { AWS_DEFAULT_REGION, AWS_REGION, AWS_CONFIG_FILE = join(homedir(), ".aws", "config") } = process.env;
+  const { config } = new S3();
+  // From the environment or the config file.
+  const isElsewhere = Boolean(await config.serviceConfiguredEndpoint?.());
+  // With no region anywhere, the SDK asks AWS's metadata service and then gives up; the bucket's redirect will name the right one.
+  const mayBeSet =
+    !isElsewhere || (existsSync(AWS_CONFIG_FILE) && /^\s*region\s*=/m.test(readFileSync(AWS_CONFIG_FILE, "utf8")));
+  const region =
+    AWS_REGION ?? AWS_DEFAULT_REGION ?? (mayBeSet ? await config.region().catch(() => ANY_REGION) : ANY_REGION);
+  return { isElsewhere, region };
+});
+
+const clients = new Map<string, Promise<S3>>();
+
+/** Other services rarely take the newer checksums. Most name the bucket in the path, and some only in the host. */
+async function clientFor(Bucket: string): Promise<S3> {
+  const { isElsewhere, region } = await settings();
+  if (!isElsewhere) return clientWith({ region });
+  const plain = {
+    region,
     requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: "WHEN_REQUIRED",
   } as const;
-  const isElsewhere = Boolean(AWS_ENDPOINT_URL_S3 ?? AWS_ENDPOINT_URL);
-  // With no region anywhere, the SDK gives up; the bucket's redirect will name the right one.
-  const configured = once(() => new S3().config.region().catch(() => ANY_REGION));
-  const region =
-    AWS_REGION ?? AWS_DEFAULT_REGION ?? (isElsewhere && !process.env.AWS_PROFILE ? ANY_REGION : configured);
-  return new S3({
-    region,
-    followRegionRedirects: true,
-    requestHandler: { connectionTimeout: 5000, socketTimeout: 60_000 },
-    ...(isElsewhere && elsewhere),
-    ...(AWS_MAX_ATTEMPTS === undefined && { maxAttempts: 8 }),
-  });
-});
+  const answers = (forcePathStyle: boolean): Promise<boolean> =>
+    clientWith({ ...plain, forcePathStyle, maxAttempts: 1 })
+      .headBucket({ Bucket })
+      .then(
+        () => true,
+        // With no answer at all, the path is not what is wrong.
+        (error: S3ServiceException) => forcePathStyle && (error.$metadata?.httpStatusCode ?? 500) >= 500,
+      );
+  return clientWith({ ...plain, forcePathStyle: (await answers(true)) || !(await answers(false)) });
+}
 
-export function s3Store(Bucket: string, prefix: string): Store {
-  const s3 = client();
+export async function s3Store(Bucket: string, prefix: string): Promise<Store> {
+  const s3 = await entryOf(clients, Bucket, clientFor);
   const at = (path: string): { Bucket: string; Key: string } => ({ Bucket, Key: prefix + path });
   const write: Store["write"] = async (path, Body) =>
     void (await s3.putObject({ ...at(path), Body, ContentType: contentTypeOf(path) }));

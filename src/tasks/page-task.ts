@@ -1,5 +1,9 @@
 // The tasks that read text: pages, sitemaps, robots.txt and the login.
 import { decode, Document, syntaxOf } from "../document/document.ts";
+import { entryOf } from "../base/lazy.ts";
+import { loadPdfReader, readPdf } from "../document/pdf.ts";
+import { printToStandardError } from "../extract/page-code.ts";
+import { cookiesOf, headersOf } from "../extract/reply-facts.ts";
 import { hintsFor } from "../extract/hints.ts";
 import type { Extracted } from "../extract/page.ts";
 import type { Site, SitePage } from "../extract/site.ts";
@@ -12,7 +16,16 @@ import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts"
 import { isGzip, unpack } from "../http/unpack.ts";
 import type { PageFacts } from "../values/expression.ts";
 import { attempt, resultOfError } from "./attempt.ts";
-import { failure, type KeptReply, type Outcome, type PageJob, type Receipt, type Result, type Task } from "./task.ts";
+import {
+  failure,
+  type KeptReply,
+  type Outcome,
+  type PageJob,
+  type PageResult,
+  type Receipt,
+  type Result,
+  type Task,
+} from "./task.ts";
 
 /** RFC 9309 asks that at least this much be read. */
 const ROBOTS_BYTES = 512 * 1024;
@@ -46,6 +59,7 @@ export class PageWorker {
   private readonly explained = new Set<string>();
   /** By page type and host, the fullest page of which an outline has been given. */
   private readonly outlined = new Map<string, { filled: number; size: number }>();
+  private readonly loading = new Map<string, Promise<unknown>>();
 
   constructor(site: Site) {
     this.site = site;
@@ -53,7 +67,8 @@ export class PageWorker {
 
   run(task: Task, watch: Watch): Promise<Outcome> {
     const { request, job } = task;
-    const anyType = job.kind !== "page" || this.site.pages.get(job.type)?.syntax !== undefined;
+    const type = job.kind === "page" ? this.site.pages.get(job.type) : undefined;
+    const anyType = job.kind !== "page" || (type?.syntax ?? type?.options.use) !== undefined;
     const wanted = (head: Head): boolean => isSuccess(head) && (anyType || !NOT_TEXT.test(contentTypeOf(head)));
     const limited = withLimitsFor(task);
     return attempt(
@@ -80,19 +95,35 @@ export class PageWorker {
     return { url, status, page: type, pageNumber, depth, fetchedAt: now, crawl: this.site.spec.name };
   }
 
-  private login({ request }: Task, step: "form" | "check", forcedEncoding: string | undefined, reply: Reply): Result {
+  private replyFactsOf({ headers: sent }: Task["request"], { headers }: Reply): PageResult["replyFacts"] {
+    const { reads } = this.site.spec;
+    if (!reads.headers && !reads.cookies) return undefined;
+    return {
+      headers: reads.headers ? headersOf(headers) : undefined,
+      cookies: reads.cookies && cookiesOf(sent?.cookie, headers),
+    };
+  }
+
+  private async login(
+    { request }: Task,
+    step: "form" | "check",
+    forcedEncoding: string | undefined,
+    reply: Reply,
+  ): Promise<Result> {
     const contentType = contentTypeOf(reply);
     const page = new Document(
       { content: reply.body, contentType, forcedEncoding },
-      syntaxOf(contentType),
-      this.factsOf(request.url, reply.status),
+      this.site.login?.wantsJson && step === "check" ? "json" : syntaxOf(contentType),
+      { ...this.factsOf(request.url, reply.status), ...this.replyFactsOf(request, reply) },
     );
+    const token = step === "check" ? await this.site.login?.tokenIn(page) : undefined;
     const session = this.site.login?.sessionOf(page) ?? "out";
-    const refresh = session === "unsure" ? page.refresh(headerOf(reply, "refresh")) : undefined;
+    const refresh = session === "unsure" && !token ? page.refresh(headerOf(reply, "refresh")) : undefined;
     if (refresh) return { kind: "redirect", location: refresh.url };
     return {
       kind: "login",
       session,
+      token,
       clue: session === "in" ? undefined : this.site.login?.clue(page),
       submit: step === "form" && session !== "in" ? this.site.login?.submit(page) : undefined,
     };
@@ -101,6 +132,9 @@ export class PageWorker {
   private async page({ request }: Task, job: PageJob, reply: Reply, watch: Watch): Promise<Result & Receipt> {
     const type = this.site.pages.get(job.type);
     if (!type) return { kind: "skipped", reason: `the page type ${job.type} is gone` };
+    const isPdf = type.options.as === "pdf";
+    if (isPdf) await loadPdfReader();
+    if (job.hasCode) await this.loadCode(type, watch);
     const body = {
       content: reply.body as Buffer | string,
       contentType: contentTypeOf(reply),
@@ -113,25 +147,48 @@ export class PageWorker {
       ).render(request, reply, decode(body), type.options.render, job.browser));
     if (rendered?.location) return { kind: "redirect", location: rendered.location, cookies: rendered.cookies };
     if (rendered) body.content = rendered.html;
-    const facts = this.factsOf(request.url, reply.status, job);
+    const replyFacts = this.replyFactsOf(request, reply);
+    const facts = Object.assign(this.factsOf(request.url, reply.status, job), replyFacts);
     const own = { url: request.url, method: request.method, body: request.body, headers: job.headers };
     const keep = (): KeptReply | undefined => {
-      if (body.content.length > LARGEST_KEPT) return undefined;
-      const contentType = rendered ? "text/html; charset=utf-8" : body.contentType;
-      const content = Buffer.from(body.content).toString("base64");
+      if ((rendered ? rendered.html : reply.body).length > LARGEST_KEPT) return undefined;
+      const contentType = rendered ? "text/html; charset=utf-8" : contentTypeOf(reply);
+      const content = Buffer.from(rendered ? rendered.html : reply.body).toString("base64");
       return {
         url: own.url,
         method: own.method,
         body: own.body,
         status: reply.status,
         contentType,
+        headers: replyFacts || job.hasCode ? reply.headers : undefined,
         content,
         fetchedAt: facts.fetchedAt,
       };
     };
     return watch(async (onRow): Promise<Result & Receipt> => {
-      const found = await type.extract({ body, facts, request: own, asked: job.asked, carry: job.carry, onRow });
+      const pdf = isPdf ? await readPdf(reply.body, request.maxSize, onRow) : undefined;
+      if (pdf) Object.assign(body, { content: pdf.html, contentType: "text/html" });
+      const { asked, carry, startedAt } = job;
+      const headers = (): Record<string, string> => headersOf(reply.headers);
+      const found = await type.extract({
+        body,
+        bytes: reply.body,
+        headers,
+        facts,
+        request: own,
+        asked,
+        carry,
+        startedAt,
+        onRow,
+      });
+      if (pdf?.scannedPages.length)
+        found.notes.push({
+          kind: "page",
+          subject: "some pages of the PDF are scanned, and gave no text",
+          example: request.url,
+        });
       const result: Result & Receipt = this.resultOf(type, job, found, reply, body.content);
+      if (result.kind === "page") result.replyFacts = replyFacts;
       found.document.tree?.release();
       if (
         result.kind === "failure" ||
@@ -142,6 +199,11 @@ export class PageWorker {
       if (result.kind !== "page" || !rendered) return result;
       return { ...result, notes: [...result.notes, ...rendered.notes], cookies: rendered.cookies };
     }).catch((error: unknown) => ({ ...resultOfError(error), reply: keep() }));
+  }
+
+  private async loadCode(type: SitePage, watch: Watch): Promise<void> {
+    printToStandardError();
+    await entryOf(this.loading, type.name, () => watch(type.loadCode));
   }
 
   private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply, content: Buffer | string): Result {
@@ -187,7 +249,8 @@ export class PageWorker {
       blank: isEmpty && !mayBeEmpty,
       outline: needsOutline ? outlineOf(document, rowsOf(found)) : undefined,
       isClosed: paginate && document.syntax === "html" ? isClosed(content) : undefined,
-      listsNext: next && paginate?.select === undefined && linksTo(document, next, paginate?.param),
+      listsNext:
+        next && (paginate?.select ?? paginate?.header) === undefined && linksTo(document, next, paginate?.param),
       otherPager: job.pageNumber === 2 && paginate?.param ? otherPagerOf(document, paginate.param) : undefined,
       fingerprint: mayBeError ? fingerprintOf(found, content, isSparse) : undefined,
       filled,

@@ -2,10 +2,11 @@
 import type { Note } from "../document/document.ts";
 import type { Followed } from "../extract/follow.ts";
 import type { Link } from "../extract/links.ts";
-import type { Session } from "../extract/site.ts";
+import type { Session } from "../extract/login.ts";
 import type { Listing } from "../document/sitemap.ts";
 import type { Outline } from "../extract/outline.ts";
-import type { HttpRequest, FailureKind } from "../http/messages.ts";
+import type { Head, HttpRequest, FailureKind } from "../http/messages.ts";
+import type { PageFacts } from "../values/expression.ts";
 import type { WebRequest } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 
@@ -41,6 +42,10 @@ export interface PageJob {
   encoding?: string | undefined;
   /** A recording's time, so that its replay gives the same items. */
   now?: string | undefined;
+  /** When the run began. */
+  startedAt: string;
+  /** It runs the user's code, and so stays on the coordinator's machine. */
+  hasCode?: boolean | undefined;
   browser?: BrowserPolicy | undefined;
 }
 
@@ -102,6 +107,8 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
   filled: number;
   emptyFields: string[];
   session?: Session | undefined;
+  /** For the expressions that run at the coordinator. */
+  replyFacts?: Pick<PageFacts, "headers" | "cookies"> | undefined;
   /** For `reuse`: the headers that ask whether it has changed. */
   validators?: Record<string, string> | undefined;
 }
@@ -150,7 +157,13 @@ export type Result =
   | { kind: "redirect"; location: string }
   | { kind: "robots"; text: string }
   | ({ kind: "sitemap" } & Listing)
-  | { kind: "login"; session: Session; submit?: WebRequest | undefined; clue?: string | undefined }
+  | {
+      kind: "login";
+      session: Session;
+      submit?: WebRequest | undefined;
+      clue?: string | undefined;
+      token?: string | undefined;
+    }
   /** The worker's machine is at fault, so the run must stop. */
   | { kind: "halt"; cause: string; fix?: string | undefined };
 
@@ -158,6 +171,8 @@ export type Result =
 export interface KeptReply extends Omit<WebRequest, "headers"> {
   status: number;
   contentType: string;
+  /** If the crawl reads them. */
+  headers?: Head["headers"] | undefined;
   content: string;
   fetchedAt: string;
 }

@@ -1,6 +1,6 @@
 import type jsonataType from "jsonata";
 import { lazy } from "../base/lazy.ts";
-import { BUILT_INS, checkReads, findReads, type Names } from "./names.ts";
+import { BUILT_INS, checkReads, findReads, isReserved, type Names } from "./names.ts";
 import { applyNullRules, NULL_HELPERS, type SyntaxNode } from "./null-rules.ts";
 import { guarded, RUNAWAY_MS } from "./pattern.ts";
 import type { Place } from "../schema/place.ts";
@@ -18,12 +18,18 @@ export interface PageFacts {
   status: number;
   fetchedAt: string;
   crawl: string;
+  /** These two are there only in a crawl that reads them. */
+  headers?: Item | undefined;
+  cookies?: Item | undefined;
   /** The key of the page's request. Expressions do not see it. */
   source?: string | undefined;
 }
 
 export type Variables = Partial<PageFacts> & { file?: Item; time?: string; batch?: number; new?: number };
 export type Evaluate<T = Value> = (item: Item, variables: Variables) => T | Promise<T>;
+
+/** Stands for the login's token until a request is sent, since by then it may have been renewed. */
+export const TOKEN_MARK = "{{ $token }}";
 
 class GuardedRegExp extends RegExp {
   override exec(text: string): RegExpExecArray | null {
@@ -33,6 +39,7 @@ class GuardedRegExp extends RegExp {
 
 function variableOf(variables: Variables, name: string): Value | undefined {
   if (name === "query") return Object.fromEntries(URL.parse(variables.url ?? "")?.searchParams ?? []);
+  if (name === "token") return TOKEN_MARK;
   return variables[name as keyof Variables];
 }
 
@@ -86,7 +93,11 @@ function compileJsonata(source: string, place: Place, names: Names): Evaluate {
   for (const key of Object.keys(tree)) delete tree[key];
   Object.assign(tree, rewritten);
   for (const [name, helper] of Object.entries(NULL_HELPERS)) expression.assign(name, helper);
-  const used = [...reads.variables].filter((name) => !BUILT_INS.has(name));
+  const used = [...reads.variables].filter((name) => {
+    const own = isReserved(name) || names.variables?.includes(name) ? undefined : place.source.functions?.get(name);
+    if (own) expression.assign(name, own);
+    return !own && !BUILT_INS.has(name);
+  });
   return async (item, variables) => {
     try {
       return toValue(
@@ -102,7 +113,7 @@ export function compileExpression(source: string, place: Place, names: Names): E
   const [, key] = (names.variables?.includes("file") && FILE_KEY.exec(source)) || [];
   if (key !== undefined) return (_, { file }) => file?.[key] ?? null;
   const [, dollar, name] = BARE_NAME.exec(source) ?? [];
-  if (name === undefined || (dollar && BUILT_INS.has(name)))
+  if (name === undefined || (dollar && (BUILT_INS.has(name) || (!isReserved(name) && place.source.functions))))
     return place.attempt(
       () => compileJsonata(source, place, names),
       () => null,

@@ -9,7 +9,22 @@ export interface Names {
   variables?: string[];
 }
 
-const PAGE_VARIABLES = ["url", "query", "page", "pageNumber", "depth", "status", "fetchedAt", "crawl"];
+const PAGE_VARIABLES = [
+  "url",
+  "query",
+  "page",
+  "pageNumber",
+  "depth",
+  "status",
+  "fetchedAt",
+  "crawl",
+  "headers",
+  "cookies",
+];
+
+export function isReserved(name: string): boolean {
+  return BUILT_INS.has(name) || PAGE_VARIABLES.includes(name);
+}
 
 export const BUILT_INS: ReadonlySet<string> = new Set(
   `sum count max min average string substring substringBefore substringAfter lowercase uppercase length trim pad match
@@ -57,7 +72,11 @@ export function checkField(name: string, { fields }: Names, place: Place): void 
 export function checkReads(source: string, reads: Reads, names: Names, place: Place): void {
   const variables = [...PAGE_VARIABLES, ...(names.variables ?? [])];
   for (const name of reads.variables) {
-    if (variables.includes(name) || BUILT_INS.has(name)) continue;
+    if (variables.includes(name) || BUILT_INS.has(name) || place.source.functions?.get(name)) continue;
+    if (name === "token") {
+      place.report("$token can be used only in a header.");
+      continue;
+    }
     const near = nearest(name, [...variables, ...BUILT_INS]);
     const fix = names.fields?.has(name)
       ? `A field has no $: write ${name}.`
@@ -65,6 +84,13 @@ export function checkReads(source: string, reads: Reads, names: Names, place: Pl
         ? `Did you mean $${near}?`
         : undefined;
     place.report(`There is no $${name}.`, fix);
+  }
+  const [, table, key = ""] =
+    /\$(headers|cookies)\.(\w+(?:-[a-z]\w*)+|(?<=headers\.)`?[\w-]*[A-Z][\w-]*)/.exec(source) ?? [];
+  if (table) {
+    const name = table === "headers" ? key.replace("`", "").toLowerCase() : key;
+    place.report(`$${table} has no ${key.replace("`", "")} as it is written here.`, `Write $${table}.\`${name}\`.`);
+    return;
   }
   const unknown = [...reads.fields].filter((name) => names.fields?.has(name) === false);
   const hyphenated = [...(names.fields?.keys() ?? [])].find(

@@ -76,6 +76,14 @@ function escapeForQuery(text: string): string {
   return text.replaceAll(/[\0-~]+/g, (ascii) => encodeURIComponent(ascii));
 }
 
+/** An escape that is there already stays, since such text was cut out of a URL. */
+function escapeForPath(text: string): string {
+  return text.replaceAll(/[\0- /\\?#{}]|%(?![\da-f]{2})/gi, (character) => encodeURIComponent(character));
+}
+
+/** All that may come before a part that begins the URL or its path. */
+const BEFORE_PATH = /^((\w+:)?\/\/[^/?#]*)?\/?$/;
+
 /** The URLs of a template: one for each member of a list that it inserts, and none if all that it inserts is empty. */
 export function compileUrlTemplate(source: string, place: Place, names: Names): Evaluate<string[]> {
   const { literals, parts } = parseTemplate(source, place, names);
@@ -83,11 +91,17 @@ export function compileUrlTemplate(source: string, place: Place, names: Names): 
     const values = await evaluateParts(parts, item, variables);
     if (values.length > 0 && values.every(isEmpty)) return [];
     let urls = [""];
+    const insert = (head: string, text: string, index: number): string => {
+      if (head.includes("?")) return head + escapeForQuery(text);
+      if (BEFORE_PATH.test(head) || literals.slice(0, index + 1).join("") === "") return head + text;
+      // No escape keeps these from leading elsewhere.
+      if (/^(\.|%2e){1,2}$/i.test(text) && head.endsWith("/"))
+        throw place.problem(`"${text}" cannot be a part of a URL's path`);
+      return head + escapeForPath(text);
+    };
     literals.forEach((literal, index) => {
       const members = toList(values[index] ?? "").map(toText);
-      urls = urls.flatMap((head) =>
-        members.map((text) => head + literal + ((head + literal).includes("?") ? escapeForQuery(text) : text)),
-      );
+      urls = urls.flatMap((head) => members.map((text) => insert(head + literal, text, index)));
     });
     return urls;
   };

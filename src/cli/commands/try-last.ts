@@ -70,7 +70,7 @@ export function tryLast(plan: Plan, url: URL | undefined, flags: { page?: string
       await store(folder, {
         request,
         status,
-        headers: { "content-type": contentType },
+        headers: { ...reply.headers, "content-type": contentType },
         storedAt,
         body: Buffer.from(reply.content, "base64"),
       });

@@ -2,7 +2,7 @@
 import type { Crawler } from "../../engine/crawler.ts";
 import type { Fetched } from "../../engine/fetcher.ts";
 import type { PageRequest } from "../../state/frontier.ts";
-import { pageRequestFor, sitemapRequestFor, type Start, urlsOf } from "../../engine/starts.ts";
+import { pageRequestFor, sitemapRequestFor, seedsOf, type Start } from "../../engine/starts.ts";
 import { mapSite } from "../../extract/page-graph.ts";
 import { loadPlan } from "../../plan/load.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -22,10 +22,10 @@ async function visit(crawler: Crawler, request: PageRequest): Promise<Tried> {
 }
 
 async function firstRequest(crawler: Crawler, start: Start): Promise<PageRequest> {
-  const first = await urlsOf(start).next();
+  const first = await seedsOf(start, new Date().toISOString()).next();
   if (first.done) throw new UsageProblem("The crawl file names no URL to try.", "Give one after the file's name.");
-  crawler.scope.name(first.value);
-  let url: string | undefined = first.value.href;
+  crawler.scope.name(first.value.url);
+  let url: string | undefined = first.value.url.href;
   for (let depth = 0; start.sitemap !== undefined; depth++) {
     const { outcome }: Fetched = await crawler.fetchPage({ ...sitemapRequestFor(0, url), isStart: true });
     const page = outcome.kind === "sitemap" ? outcome.pages.find(start.admits) : undefined;
@@ -34,7 +34,7 @@ async function firstRequest(crawler: Crawler, start: Start): Promise<PageRequest
       throw new Problem(`The sitemap gave no page${outcome.kind === "failure" ? `: ${outcome.cause}` : ""}.`);
     if (page) break;
   }
-  return { ...pageRequestFor(start, url), isStart: true };
+  return { ...pageRequestFor(first.value.start, url), isStart: true };
 }
 
 /** Goes from the start to the first page of a type. If the way breaks off, it gives the page where it did. */

@@ -46,8 +46,10 @@ export function openQueue<T>(name: string, connection: Redis): Bullmq.Queue<T, v
 /** Connects, and sees that queues work there. Once a crawl runs, BullMQ's errors are taken for an outage and waited out. */
 export async function connectForQueues(url: string): Promise<Redis> {
   const redis = await connectRedis(url, { maxRetriesPerRequest: null });
-  const queue = openQueue(`check-${randomUUID()}`, redis);
+  let queue: ReturnType<typeof openQueue> | undefined;
   try {
+    await redis.info("server");
+    queue = openQueue(`check-${randomUUID()}`, redis);
     await redis.smembers(CRAWLS);
     await queue.add("check", null);
     await queue.obliterate({ force: true });
@@ -56,11 +58,41 @@ export async function connectForQueues(url: string): Promise<Redis> {
     redis.disconnect();
     throw new Problem(
       `Cannot share work through ${maskPasswords(url)}: ${messageOf(error).replace(/\.$/, "")}.`,
-      `It needs one Redis 5 or later, or Valkey, that is no cluster, and the right to run scripts on the keys ${PREFIX}:*.`,
+      `It needs one Redis 5 or later, or Valkey, that is no cluster, and the right to run INFO, and scripts on the keys ${PREFIX}:*.`,
     );
   } finally {
-    await queue.close();
+    await queue?.close();
   }
+}
+
+/** Redis takes no less, whatever `proto-max-bulk-len` is set to. */
+export const SURE_BYTES = 1024 ** 2;
+
+/**
+ * Whether the server takes a message of this size. It hangs up on one that it does not, and the client would then send it
+ * again for ever, so a connection of its own tries it first. Hosted servers do not tell their limit.
+ */
+export function sizeCheckerFor(redis: Redis): (bytes: number) => Promise<boolean> {
+  let largest = SURE_BYTES;
+  const takes = async (bytes: number): Promise<boolean> => {
+    const probe = redis
+      .duplicate({ lazyConnect: true, retryStrategy: null, maxRetriesPerRequest: 0 })
+      .on("error", () => undefined);
+    try {
+      await probe.connect();
+      return await probe.eval("return 1", 0, Buffer.alloc(bytes)).then(
+        () => true,
+        () => false,
+      );
+    } finally {
+      probe.disconnect();
+    }
+  };
+  return async (bytes) => {
+    if (bytes <= largest) return true;
+    largest = (await takes(2 * bytes)) ? 2 * bytes : (await takes(bytes)) ? bytes : largest;
+    return bytes <= largest;
+  };
 }
 
 /** Leaves nothing of a crawl in Redis. */
@@ -89,7 +121,11 @@ export const toWire = (outcome: Outcome): Outcome =>
 export const fromWire = (outcome: Outcome): Outcome =>
   mapPictures(outcome, (text) => Buffer.from(text as unknown as string, "base64"));
 
-/** Only these are shared out: they write no file, and hold no password. */
+/** Only these are shared out: they write no file, hold no password, and run no code of the user's. */
 export function isShared({ job, request }: Task): boolean {
-  return (job.kind === "page" || job.kind === "image") && request.cache === undefined && /^https?:/.test(request.url);
+  return (
+    ((job.kind === "page" && !job.hasCode) || job.kind === "image") &&
+    request.cache === undefined &&
+    /^https?:/.test(request.url)
+  );
 }

@@ -1,6 +1,7 @@
 // One machine's work for one crawl: takes tasks from its queue, runs them here, and queues their outcomes.
 import type { Queue, Worker } from "bullmq";
 import type { Redis } from "ioredis";
+import { formatSize } from "../../values/units.ts";
 import { failure, type Outcome, type Task } from "../../tasks/task.ts";
 import {
   bullmq,
@@ -10,19 +11,26 @@ import {
   type OutcomeBatch,
   outcomeQueue,
   PREFIX,
+  sizeCheckerFor,
   STALLS,
+  SURE_BYTES,
   type TaskBatch,
   taskQueue,
   toWire,
 } from "./protocol.ts";
 
+/** More than an outcome's id and brackets take. */
+const FRAME_BYTES = 64;
+
 export class QueueConsumer {
   private readonly outcomes: Queue<OutcomeBatch, void, string, OutcomeBatch, void, string>;
   private readonly worker: Worker<TaskBatch>;
-  private outbox: { batch: OutcomeBatch; sent: Promise<unknown> } | undefined;
+  private outbox: { batch: OutcomeBatch; sent: Promise<unknown>; bytes: number } | undefined;
+  private readonly takes: (bytes: number) => Promise<boolean>;
 
   constructor(crawl: string, redis: Redis, concurrency: number, run: (task: Task) => Promise<Outcome>) {
     this.outcomes = openQueue(outcomeQueue(crawl), redis);
+    this.takes = sizeCheckerFor(redis);
     const perform = async ([id, task]: TaskBatch[number]): Promise<unknown> =>
       this.send(id, isShared(task) ? toWire(await run(task)) : failure("a worker refused this kind of task"));
     this.worker = new (bullmq().Worker)<TaskBatch>(
@@ -40,16 +48,24 @@ export class QueueConsumer {
     await this.outcomes.close();
   }
 
-  /** Outcomes of one turn of the event loop travel together. */
-  private send(id: number, outcome: Outcome): Promise<unknown> {
-    if (!this.outbox) {
+  /** Outcomes of one turn of the event loop travel together, while they are small. */
+  private async send(id: number, outcome: Outcome): Promise<unknown> {
+    const bytes = Buffer.byteLength(JSON.stringify(outcome)) + FRAME_BYTES;
+    if (bytes > SURE_BYTES && !(await this.takes(bytes)))
+      return this.send(id, {
+        kind: "halt",
+        cause: `Redis refuses a page's or an image's result of ${formatSize(bytes)}.`,
+        fix: "Raise the server's proto-max-bulk-len, and run again.",
+      });
+    if (!this.outbox || this.outbox.bytes + bytes > SURE_BYTES) {
       const batch: OutcomeBatch = [];
       const sent = new Promise((resolve) => setImmediate(resolve)).then(() => {
         this.outbox = undefined;
         return this.outcomes.add("outcomes", batch, FORGOTTEN);
       });
-      this.outbox = { batch, sent };
+      this.outbox = { batch, sent, bytes: 0 };
     }
+    this.outbox.bytes += bytes;
     this.outbox.batch.push([id, outcome]);
     return this.outbox.sent;
   }

@@ -65,7 +65,7 @@ export class RedisTransport implements Transport {
     this.crawl = `${settings.owner}-${randomBytes(4).toString("hex")}`;
     this.notice = JSON.stringify({
       version,
-      site: { ...site, login: site.login && { ...site.login, url: "", form: {} } },
+      site: { ...site, code: undefined, login: site.login && { url: "", check: site.login.check } },
     } satisfies wire.Notice);
     this.queue = wire.openQueue(wire.taskQueue(this.crawl), redis);
     const collect = ({ data }: { data: wire.OutcomeBatch }): Promise<void> =>

@@ -62,7 +62,8 @@ export class WorkerDaemon {
     const text = await this.redis.get(noticeKey(crawl));
     if (text === null) return;
     try {
-      const { version: theirs, site } = JSON.parse(text) as Notice;
+      const { version: theirs, site: given } = JSON.parse(text) as Notice;
+      const site = { ...given, code: undefined };
       if (theirs !== version)
         throw new Problem(`its coordinator is runcrawl ${theirs}, and this worker is ${version}.`);
       compileSite(site);

@@ -1,0 +1,72 @@
+// Finds the modules that `functions` and page types name. Their text is read, and never run.
+import { readFileSync } from "node:fs";
+import { digest } from "../base/hash.ts";
+import type { UserModule } from "../base/user-code.ts";
+import type { SiteSpec } from "../extract/page-graph.ts";
+import { expressionsIn } from "../extract/time-fields.ts";
+import { findModule } from "../schema/module-option.ts";
+import type { Place } from "../schema/place.ts";
+import { Functions } from "../values/functions.ts";
+import { isReserved } from "../values/names.ts";
+import type { CrawlFile } from "./schema.ts";
+
+export interface PlannedCode extends Pick<SiteSpec, "code" | "functionNames" | "typesWithCode" | "reads"> {
+  functions: Functions | undefined;
+  /** Every word of the crawl file's expressions and of its modules, in lower case. */
+  words: Set<string>;
+}
+
+function textOf({ path }: UserModule): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    // That it is missing has been reported, and loading it will tell of anything else.
+    return "export *";
+  }
+}
+
+function variablesIn(definition: unknown): string[] {
+  return expressionsIn(definition).flatMap((source) => source.match(/(?<=\$)\w+/g) ?? []);
+}
+
+export function planCode(data: CrawlFile, root: Place, resolve: (place: Place, path: string) => string): PlannedCode {
+  const find = (written: Parameters<typeof findModule>[0], at: Place): UserModule =>
+    findModule(written, at, (path) => resolve(at, path));
+  const pages = Object.entries(data.pages ?? {});
+  const module = data.functions === undefined ? undefined : find(data.functions, root.at("functions"));
+  const modules = Object.fromEntries(
+    pages.flatMap(([type, { use }]) => (use === undefined ? [] : [[type, find(use, root.at("pages", type, "use"))]])),
+  );
+  const text = module ? textOf(module) : "";
+  const mayExport = (name: string): boolean => /export\s*\*/.test(text) || new RegExp(`\\b${name}\\b`).test(text);
+  const variables = new Set(variablesIn(data));
+  for (const name of variables)
+    if (isReserved(name) && new RegExp(`export\\s+(async\\s+)?(function|const|let)\\s+${name}\\b`).test(text))
+      root
+        .at("functions")
+        .report(`${module?.path} exports ${name}, but $${name} is built in.`, "Give the function another name.");
+  const functionNames = [...variables].filter((name) => module && !isReserved(name) && mayExport(name));
+  const expressions = expressionsIn(data).join("\n");
+  const code = [text, ...Object.values(modules).map(textOf)].join("\n");
+  const headers = pages.flatMap(([, { paginate }]) => (typeof paginate === "object" && paginate.header) || []);
+  return {
+    functions: module && new Functions(module, (name) => functionNames.includes(name)),
+    functionNames,
+    typesWithCode: pages.flatMap(([type, page]) =>
+      page.use !== undefined || variablesIn(page).some((name) => functionNames.includes(name)) ? type : [],
+    ),
+    code: { functions: module, pages: modules, digest: digest(code) },
+    reads: {
+      headers: variables.has("headers") || headers.length > 0 || /\bheaders\b/.test(code),
+      cookies: variables.has("cookies")
+        ? Array.from(expressions.matchAll(/\$cookies(?:\.`?|,\s*["'])([\w.-]+)/g), ([, name = ""]) => name)
+        : undefined,
+    },
+    words: new Set(
+      [expressions, code, ...headers]
+        .join(" ")
+        .toLowerCase()
+        .match(/[\w-]+/g),
+    ),
+  };
+}
