@@ -98,7 +98,7 @@ describe("replies", () => {
     const site = await serveRaw({
       "/short": `${head}Content-Length: 900\r\n\r\n<h1>short</h1>`,
       "/header": `${head}X-Long: ${"x".repeat(20_000)}\r\n\r\n<h1>header</h1>`,
-      "/syntax": `${head}Bad Header\x01: x\r\n\r\n<h1>syntax</h1>`,
+      "/syntax": "SSH-2.0\r\n\r\n<h1>syntax</h1>",
       "/unread": `${head}Content-Type: application/pdf\r\nContent-Length: 500000\r\n\r\n${"x".repeat(500_000)}`,
       "/old": "HTTP/1.0 200\r\n\r\n<h1>old</h1>",
       "/hints": `HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n${head}\r\n<h1>hints</h1>`,

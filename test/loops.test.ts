@@ -1,4 +1,5 @@
 // `for`, and start files as people save them.
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { combinations, rangeSeries, seriesOf } from "../src/values/series.ts";
@@ -150,4 +151,54 @@ test.for([
   ).run();
   expect([code, site.requests]).toEqual([2, []]);
   expect(stderr).toContain(message);
+});
+
+test("a link's for sees its carry, and a page of helpers alone exports nothing", async () => {
+  const site = await serve({ "/": { last: 2 }, "*": ({ url }) => ({ url }) });
+  const follow = {
+    carry: { _last: "$.last" },
+    for: { _n: { from: 1, to: "{{ _last }}" } },
+    url: "/{{ _n }}",
+    to: "page",
+  };
+  const { items } = await project({
+    start: site.url,
+    pages: { list: { fields: { _any: "$.last" }, follow }, ...pages },
+  }).ok();
+  expect(sorted(items)).toEqual(["/1", "/2"]);
+});
+
+test("a packed data file, row numbers, a group of fields, any letter, and a zone by name", async () => {
+  const site = await serve({ "/": gzipSync('{"name":"ω"}\n{"name":"7"}\n') });
+  const fields = {
+    number: "{{ $rowNumber }}",
+    group: { fields: { name: "$.name" } },
+    isWord: String.raw`{{ $contains(group.name, /\p{L}/) }}`,
+    time: "{{ $fromMillis(0, '[D] [H01]:[m01]', 'America/Chicago') }} {{ $fromMillis(0) }}",
+  };
+  const time = "31 18:00 1970-01-01T00:00:00.000Z";
+  expect((await project({ start: site.url, pages: { page: { as: "jsonl", fields } } }).ok()).items).toEqual([
+    { number: 1, group: { name: "ω" }, isWord: true, time },
+    { number: 2, group: { name: "7" }, isWord: false, time },
+  ]);
+});
+
+test("a number in for that YAML would change is refused", async () => {
+  const crawl =
+    "start: { for: { zip: [01234] }, url: 'http://127.0.0.1:1/{{ zip }}' }\npages: { page: { fields: { a: h1 } } }";
+  expect(await project(crawl).run()).toMatchObject({ code: 2, stderr: expect.stringContaining('write "01234"') });
+});
+
+test("--resume takes in the rows that a file has gained, and a row that gives no URL is counted", async () => {
+  const site = await serve({ "*": ({ path }) => (path === "/p/2" && !site.isOpen ? null : { url: path }) });
+  const crawl = { start: { for: { _row: { file: "ids.csv" } }, url: `${site.url}/p/{{ _row.id }}` }, pages };
+  const shop = project(crawl, { "ids.csv": "id\n1\n2\n" });
+  const first = shop.start();
+  await until(() => first.output.stdout);
+  first.child.kill("SIGKILL");
+  await first.done;
+  site.isOpen = true;
+  shop.write("ids.csv", "id\n0\n..\n1\n2\n");
+  const { items, stderr } = await shop.ok(["--resume"]);
+  expect([sorted(items), stderr]).toEqual([["/p/0", "/p/1", "/p/2"], expect.stringContaining('".." cannot be a part')]);
 });

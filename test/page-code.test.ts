@@ -52,6 +52,7 @@ test("a page has its headers, bytes and JSON, and a link may be a POST", async (
 test.for([
   ["null.oops", /product\.mjs:3:\d+: Cannot read properties of null/],
   ["yield $('h1')", /product\.mjs.*is not data/],
+  ["return { id }", /must yield/],
   ["for (;;);", /ran for more than 10/],
 ])("code that goes wrong fails its page alone, with all that it yielded: %s", async ([mistake, cause]) => {
   const code = PRODUCT.replace("  yield {", `  if (id === 3) { yield { id }; ${mistake} }\n  yield {`);

@@ -54,3 +54,10 @@ export function layoutOf(
   });
   return candidates.reduce((best, one) => (one.score > best.score ? one : best));
 }
+
+/** Files that were joined, or printed in pages, repeat their header. */
+export function withoutHeaders(rows: string[][], header: string[]): string[][] {
+  return header.length < 2
+    ? rows
+    : rows.filter((row) => header.some((name, index) => row[index]?.trim() !== name.trim()));
+}

@@ -38,6 +38,18 @@ export const loadPdfReader = once(async () => {
   return engine;
 });
 
+/** TeX draws an accent as a character of its own, before its letter. */
+const ACCENTS: Record<string, string> = { "¨": "\u0308", "´": "\u0301", ˆ: "\u0302", "˜": "\u0303", ˇ: "\u030c" };
+
+function plainLetters(text: string): string {
+  return text
+    .toWellFormed()
+    .replaceAll(/[\ufb00-\ufb06]/g, (ligature) => ligature.normalize("NFKC"))
+    .replaceAll(/([¨´ˆ˜])([aeiouAEIOU])|([˜ˇ])([ncszNCSZ])/g, (pair) =>
+      `${pair[1]}${ACCENTS[pair.charAt(0)]}`.normalize(),
+    );
+}
+
 function linesOf(engine: Engine, page: number): Line[] {
   const [text, box] = [engine._FPDFText_LoadPage(page), engine.wasmExports.malloc(16)];
   const lines: Line[] = [];
@@ -66,9 +78,7 @@ function blocksOf(lines: Line[]): string {
   const closest = drops.reduce((least, drop) => (drop > 0.7 && drop < least ? drop : least), Infinity);
   const parts = lines.map(({ text, height }, index) => {
     const [above, drop = 0] = [lines[index - 1], drops[index]];
-    const own = escapeText(
-      text.toWellFormed().replaceAll(/[\ufb00-\ufb06]/g, (ligature) => ligature.normalize("NFKC")),
-    );
+    const own = escapeText(plainLetters(text));
     if (!above) return `<p>${own}`;
     if (above.isHyphenated) return /^\p{Ll}/u.test(text) ? own : `-${own}`;
     const goesOn = drop > 0 && drop < Math.min(1.75, 1.3 * closest) && Math.abs(height / above.height - 1) < 0.2;

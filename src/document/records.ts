@@ -1,7 +1,7 @@
 // Replies that are a list of records: CSV and JSON Lines.
 import { messageOf, Problem } from "../base/problem.ts";
 import { excerpt, type Item, type Value } from "../values/value.ts";
-import { filledIn, layoutOf, rowsOf, separatorsFor } from "./csv-layout.ts";
+import { filledIn, layoutOf, rowsOf, separatorsFor, withoutHeaders } from "./csv-layout.ts";
 import { parseLooseJson } from "./loose-json.ts";
 import { headingKey } from "./table.ts";
 
@@ -35,7 +35,7 @@ export function parseCsv(whole: string, headings: string[]): Records {
   const isTooWide = (row: string[]): boolean => filledIn(row.slice(names.length)) > 0;
   const columns = [...names.entries()].filter(([index, name]) => names.indexOf(name) === index);
   return {
-    records: body
+    records: withoutHeaders(body, names)
       .filter((row) => !isTooWide(row))
       .map((row): Item => Object.fromEntries(columns.map(([index, name]) => [name.trim(), row[index] ?? null]))),
     faults: body.filter(isTooWide).map(() => "a row has more cells than the header"),

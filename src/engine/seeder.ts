@@ -4,7 +4,15 @@ import type { Frontier } from "../state/frontier.ts";
 import { note, type Progress } from "../state/progress.ts";
 import type { Intake } from "./intake.ts";
 import type { Scope } from "./scope.ts";
-import { pageRequestFor, type Seed, seedSeries, seedsOf, sitemapRequestFor, type Start } from "./starts.ts";
+import {
+  type OnSkip,
+  pageRequestFor,
+  type Seed,
+  seedSeries,
+  seedsOf,
+  sitemapRequestFor,
+  type Start,
+} from "./starts.ts";
 
 export interface SeederParts {
   starts: Start[];
@@ -32,6 +40,8 @@ export class Seeder {
   /** The starts that have more to give, with their hosts. */
   private readonly unfinished = new Map<number, string>();
   private sinceTurn = 0;
+  private readonly noteSkipped: OnSkip = (subject, example) =>
+    note(this.parts.progress, { kind: "link", subject, example });
 
   constructor(parts: SeederParts) {
     this.parts = parts;
@@ -67,9 +77,7 @@ export class Seeder {
         await this.queueSome(index);
         continue;
       }
-      const noteRow = (example: string): void =>
-        note(progress, { kind: "link", subject: "a row of the start file has no URL", example });
-      for await (const seed of seedsOf(start, startedAt, noteRow)) {
+      for await (const seed of seedsOf(start, startedAt, this.noteSkipped)) {
         this.offer(seed, index);
         if (this.isTurnOver()) await this.breathe();
       }
@@ -87,13 +95,11 @@ export class Seeder {
   private async queueSome(index: number): Promise<void> {
     const { starts, progress, startedAt } = this.parts;
     const start = starts[index] as Start;
-    const series = seedSeries(start, startedAt);
+    const series = seedSeries(start, startedAt, this.noteSkipped);
     const first = progress.seedCounts[index] ?? 0;
     for (let at = first; at < Math.min(series.count, first + 2 * AHEAD); at++) {
       const made = series.at(at);
       const seeds = Array.isArray(made) ? made : await made;
-      if (seeds.length === 0)
-        note(progress, { kind: "link", subject: "all that a start URL inserts is empty", example: start.url ?? "" });
       for (const seed of seeds) this.offer(seed, index);
       progress.seedCounts[index] = at + 1;
       if (this.isTurnOver()) await this.breathe();

@@ -1,4 +1,5 @@
 // A crawl file's `start`, as the requests that it stands for.
+import { PlacedProblem } from "../schema/place.ts";
 import { addressesIn } from "./start-file.ts";
 import type { RequestOptions } from "../extract/page-options.ts";
 import { combinations, type Series } from "../values/series.ts";
@@ -28,6 +29,9 @@ export interface Start extends StartOptions {
   /** For a sample: how many of its combinations and numbers to take. */
   most?: number;
 }
+
+/** Hears of a row or a combination that gives no URL. */
+export type OnSkip = (why: string, example: string) => void;
 
 /** One start URL, and its entry with the templates filled in. */
 export interface Seed {
@@ -69,8 +73,8 @@ export function expandRanges(url: string): Series<string> {
   };
 }
 
-/** For a start with `url` or `sitemap`. `now` fixes `today`. A member has no seed if all that its URL inserts is empty. */
-export function seedSeries(start: Start, now: string): Series<Promise<Seed[]> | Seed[]> {
+/** For a start with `url` or `sitemap`. `now` fixes `today`. */
+export function seedSeries(start: Start, now: string, onSkip?: OnSkip): Series<Promise<Seed[]> | Seed[]> {
   const urls = expandRanges(start.url ?? start.sitemap ?? "");
   const { loop, most = Infinity } = start;
   if (!loop)
@@ -79,7 +83,18 @@ export function seedSeries(start: Start, now: string): Series<Promise<Seed[]> | 
   return {
     count: Math.min(most, chosen.count * urls.count),
     async at(index) {
-      const { addresses, ...filled } = await loop.fill(chosen.at(Math.floor(index / urls.count)), now);
+      const values = chosen.at(Math.floor(index / urls.count));
+      const made = await loop
+        .fill(values, now)
+        .catch((error: unknown) => (error instanceof PlacedProblem ? error : Promise.reject(error as Error)));
+      if (made instanceof Problem || made.addresses.length === 0) {
+        onSkip?.(
+          made instanceof Problem ? made.message : "all that a start URL inserts is empty",
+          excerpt(JSON.stringify(values), 200),
+        );
+        return [];
+      }
+      const { addresses, ...filled } = made;
       return addresses.map((address) => ({
         start: { ...start, ...filled },
         url: parseStartUrl(
@@ -90,11 +105,11 @@ export function seedSeries(start: Start, now: string): Series<Promise<Seed[]> | 
   };
 }
 
-export async function* seedsOf(start: Start, now: string, onEmptyRow?: (place: string) => void): AsyncGenerator<Seed> {
+export async function* seedsOf(start: Start, now: string, onSkip?: OnSkip): AsyncGenerator<Seed> {
   if (start.file !== undefined) {
     for await (const [written, line] of addressesIn(start.file)) {
       try {
-        if (written.trim() === "") onEmptyRow?.(`${start.file}:${line}`);
+        if (written.trim() === "") onSkip?.("a row of the start file has no URL", `${start.file}:${line}`);
         else yield { start, url: parseStartUrl(written) };
       } catch (error) {
         throw error instanceof Problem ? new UsageProblem(`${start.file}:${line}: ${error.message}`, error.fix) : error;
@@ -102,7 +117,7 @@ export async function* seedsOf(start: Start, now: string, onEmptyRow?: (place: s
     }
   } else if (start.pushed !== undefined) yield { start, url: parseStartUrl(start.pushed) };
   else if (start.redis === undefined) {
-    const series = seedSeries(start, now);
+    const series = seedSeries(start, now, onSkip);
     for (let index = 0; index < series.count; index++) yield* await series.at(index);
   }
 }

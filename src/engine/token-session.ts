@@ -1,12 +1,12 @@
 // A login that lives in a token. A 401 renews it, once for all the requests that were refused.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "../politeness/host.ts";
 import { failure } from "../tasks/task.ts";
 import type { Fetched, Fetcher } from "./fetcher.ts";
 import type { Scope } from "./scope.ts";
 import type { FetchRequest } from "./task-builder.ts";
 
-/** A page that is refused with this many tokens that were made for it is closed to us. */
-const MOST_RENEWALS_A_PAGE = 2;
+const HEAD_START_MS = 2000;
 
 export interface TokenSessionParts {
   fetcher: Fetcher;
@@ -20,9 +20,8 @@ export class TokenSession {
   /** While set, no page is begun. */
   renewal: Promise<void> | undefined;
   private readonly parts: TokenSessionParts;
-  /** How many tokens there have been, and the last of them with which anything was served. */
+  /** How many tokens there have been. */
   private issued = 0;
-  private lastServed = 0;
 
   constructor(parts: TokenSessionParts) {
     this.parts = parts;
@@ -34,24 +33,31 @@ export class TokenSession {
   }
 
   async fetch(wanted: FetchRequest, turn?: Host): Promise<Fetched> {
-    const { fetcher, scope } = this.parts;
-    for (let held = turn, renewals = 0; ; held = undefined) {
+    for (let held = turn; ; held = undefined) {
       while (this.renewal) await this.renewal;
       const { issued } = this;
-      const fetched = await fetcher.fetch(wanted, held);
-      if (fetched.outcome.status !== 401 || !scope.trusts(new URL(fetched.request.url).hostname)) {
-        this.lastServed = Math.max(this.lastServed, issued);
-        return fetched;
-      }
-      if (this.renewal || issued < this.issued) continue;
-      // A token that has served others may only have run out.
-      if (renewals >= (this.lastServed === issued ? MOST_RENEWALS_A_PAGE : 1))
-        return { ...fetched, outcome: { ...failure("HTTP 401 Unauthorized, also with a new token"), status: 401 } };
-      renewals++;
-      this.renewal = this.logIn().then(() => {
-        this.renewal = undefined;
-        this.parts.onRenewed();
-      });
+      const fetched = await this.parts.fetcher.fetch(wanted, held);
+      if (!this.isRefused(fetched)) return fetched;
+      if (!this.renewal && issued === this.issued) return this.renewFor(wanted);
     }
+  }
+
+  /** The request that asks for a new token gets a head start with it, so if it is refused again, no token will do. */
+  private async renewFor(wanted: FetchRequest): Promise<Fetched> {
+    const login = this.logIn();
+    const again = login.then(() => this.parts.fetcher.fetch(wanted));
+    this.renewal = login.then(async () => {
+      await Promise.race([again.catch(() => undefined), sleep(HEAD_START_MS, undefined, { ref: false })]);
+      this.renewal = undefined;
+      this.parts.onRenewed();
+    });
+    const [fetched] = await Promise.all([again, this.renewal]);
+    return this.isRefused(fetched)
+      ? { ...fetched, outcome: { ...failure("HTTP 401 Unauthorized, also with a new token"), status: 401 } }
+      : fetched;
+  }
+
+  private isRefused({ outcome, request }: Fetched): boolean {
+    return outcome.status === 401 && this.parts.scope.trusts(new URL(request.url).hostname);
   }
 }

@@ -90,6 +90,8 @@ function explainCss(source: string, scope: Element, page: Document): string {
     matched > 0 ? `${head} matches ${times(found.length)}, but ${tail} does not.` : `Nothing matches ${tail}.`;
   if (found[0]?.name === "table" && tokens[matched]?.type === "child")
     return `${lead} A browser puts a tbody in every table: write ${head} > tbody > tr.`;
+  if (scope.parent && elementsOf(tokens, scope.tree.root).includes(scope))
+    return `${lead} It matches the row itself, which is written :scope.`;
   if (scope.parent && elementsOf(tokens, scope.tree.root).length > 0)
     return `${lead} It does match outside the row, but a row's selectors look only inside it; an XPath that starts with /html// looks everywhere.`;
   const near = similarName(failed, scope);
@@ -125,6 +127,8 @@ function explainSelector(source: string, scope: Match, page: Document): string {
   const language = languageOf(source);
   if (language === "jsonpath" && scope === page.root && page.syntax !== "json")
     return `${source} is JSONPath, but the reply is ${page.syntax.toUpperCase()}.`;
+  if (language !== "jsonpath" && typeof scope === "string" && page.syntax !== "json")
+    return `${source} needs an element, but each gives text. Let each select elements, or use all: true and the unwind stage.`;
   if (language !== "jsonpath" && !(scope instanceof Element))
     return `${source} is for markup, but this is JSON: start it with $.`;
   if (language === "css" && scope instanceof Element) return explainCss(source, scope, page);
@@ -147,7 +151,13 @@ export function explainEmpty(field: Field, scope: Match, page: Document): string
       return undefined;
     }
   };
-  const partial: FieldOptions = { column: options.column, select: options.select, jsonld: options.jsonld };
+  const partial: FieldOptions = {
+    column: options.column,
+    select: options.select,
+    jsonld: options.jsonld,
+    format: options.format,
+    locale: options.locale,
+  };
   let before = firstValue(partial);
   if (before === undefined && options.jsonld !== undefined) {
     const data = scope instanceof Element ? pageDataIn(scope) : undefined;
@@ -160,7 +170,7 @@ export function explainEmpty(field: Field, scope: Match, page: Document): string
     if (before === undefined) break;
     const after = firstValue(Object.assign(partial, { [step]: options[step] }));
     if (after === undefined && step === "type")
-      return `It finds ${quoted(before)}, which cannot be read as ${options.type === "integer" ? "an" : "a"} ${options.type}.`;
+      return `It finds ${quoted(before)}, which cannot be read as ${options.type === "integer" ? "an" : "a"} ${options.type}${options.format ? ` in the format ${options.format}` : ""}.`;
     if (
       after === undefined &&
       step === "json" &&

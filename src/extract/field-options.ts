@@ -96,7 +96,7 @@ export const fieldSchema = o.either(
         all,
         regex,
         json,
-        fields: fieldTable("Makes each match an object of these fields."),
+        fields: fieldTable("Makes each match an object of these fields. By itself, it groups fields of the row."),
         ...stepOptions,
       },
       o.exactlyOne("select", "value", "jsonld"),
@@ -108,8 +108,10 @@ export const fieldSchema = o.either(
     placeholder: { value: null },
   },
 );
-// A column is a source by itself, and may have select beside it.
-Object.assign(fieldSchema, { if: { type: "object", not: { required: ["column"] } } });
+// A column is a source by itself, and may have select beside it. Bare `fields` group others.
+Object.assign(fieldSchema, {
+  if: { type: "object", not: { anyOf: [{ required: ["column"] }, { required: ["fields"], maxProperties: 1 }] } },
+});
 
 /** A field that has no page to select from. */
 export const computedField = o.keys({ value, regex, json, ...stepOptions }, { required: ["value"] });

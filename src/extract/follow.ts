@@ -11,6 +11,7 @@ import type { FollowOptions, PageOptions } from "./page-options.ts";
 import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields } from "./fields.ts";
 import { checkLoop, compileLoop, type FileRows, MAX_LINKS } from "./loops.ts";
+import { readsAny } from "./time-fields.ts";
 import { compileUntil } from "./until.ts";
 import { countUp } from "./request.ts";
 import { compileRows } from "./rows.ts";
@@ -108,7 +109,11 @@ export function compileFollow(
   const known = type.shape.isOpen ? undefined : columns;
   const { timezone } = type.locale;
   checkLoop({ for: loop, carry }, place, type.fileRows, timezone, MAX_LINKS);
-  const repeat = loop && compileLoop(loop, place.at("for"), { fields: known }, type.fileRows, timezone);
+  // Either may read the other. Whichever is read must come first.
+  const isCarryFirst = carry !== undefined && readsAny({ for: loop }, Object.keys(carry));
+  const readCarry = isCarryFirst ? compileFields(carry, place.at("carry"), { fields: known }, type.locale) : undefined;
+  const fields = known && new Set([...known.keys(), ...(isCarryFirst ? Object.keys(carry) : [])]);
+  const repeat = loop && compileLoop(loop, place.at("for"), { fields }, type.fileRows, timezone);
   const readLinks = compileLinks(written, place, known && [...known.keys(), ...Object.keys(loop ?? {})], type.locale);
   const findRows = each === undefined ? undefined : compileRows(each, place.at("each"));
   const cursors = Object.keys(paginateOf(type.options)?.carry ?? {}).filter(isHelper);
@@ -152,7 +157,11 @@ export function compileFollow(
       try {
         if (!repeat) add(source, await readLinks(source));
         else
-          for await (const chosen of repeat(source.item, page.facts, startedAt))
+          for await (const chosen of repeat(
+            (await readCarry?.({ ...source, item: { ...source.item }, found: false })) ?? source.item,
+            page.facts,
+            startedAt,
+          ))
             add(source, await readLinks({ ...source, item: { ...source.item, ...chosen } }), chosen);
       } catch (error) {
         if (!(error instanceof Problem) || (!findRows && !isPerItem)) throw error;

@@ -3,11 +3,17 @@ import { isEmpty, toList } from "../values/value.ts";
 import type { Note } from "../document/document.ts";
 import { explainEmpty } from "./explain.ts";
 import type { Field } from "./field-options.ts";
+import { fieldOptionsOf } from "./fields.ts";
 import type { PageType } from "./follow.ts";
 import type { Extracted } from "./page.ts";
 import { compileRows } from "./rows.ts";
 import type { Match } from "../document/selectors/match.ts";
 import { followsOf, paginateOf } from "./page-graph.ts";
+
+function isConstant(field: Field): boolean {
+  const { value } = fieldOptionsOf(field);
+  return value !== undefined && !JSON.stringify(value).includes("{{");
+}
 
 /** A hint's subject is `TYPE.FIELD`, or `TYPE each`, `TYPE follow` or `TYPE paginate`. `wanted` is asked before the work is done. */
 export function hintsFor(type: PageType, result: Extracted, wanted: (subject: string) => boolean): Note[] {
@@ -34,7 +40,7 @@ export function hintsFor(type: PageType, result: Extracted, wanted: (subject: st
   if (each !== undefined && items.length === 0) add(`${type.name} each`, each);
   else
     for (const [name, field] of Object.entries(fields))
-      if (items.every((item) => isEmpty(item[name]))) add(`${type.name}.${name}`, field, each);
+      if (items.every((item) => isEmpty(item[name])) && !isConstant(field)) add(`${type.name}.${name}`, field, each);
   const [follow] = followsOf(type.options);
   if (follow?.select !== undefined && links.length === 0)
     add(`${type.name} follow`, { select: follow.select, type: "url" }, follow.each);

@@ -73,7 +73,13 @@ function checkLink(url: unknown, options: LinkOptions, types: Map<string, PageSh
   for (const name of Object.keys(headers)) validateHeaderName(name);
 }
 
-function pageFor(type: PageType, shapes: Map<string, PageShape>, input: PageInput, document: Document): Page {
+function pageFor(
+  type: PageType,
+  shapes: Map<string, PageShape>,
+  input: PageInput,
+  document: Document,
+  onLink: () => void,
+): Page {
   const { body, facts, carry = {} } = input;
   const text = once(() => decode(body));
   const made = {
@@ -111,6 +117,7 @@ function pageFor(type: PageType, shapes: Map<string, PageShape>, input: PageInpu
       checkLink(written, options, shapes);
       const url = usableUrl(document.resolve(String(written)), String(written), document.notes);
       if (url === undefined) return new YieldedLink(String(written));
+      onLink();
       const { to = type.name, priority, optional, carry: own, ...sent } = options;
       const request = buildRequest({ url }, sent as RequestOptions, document.encoding);
       const carried = orNothing({ ...carry, ...(plain(own ?? {}) as Item) });
@@ -129,6 +136,12 @@ function pageFor(type: PageType, shapes: Map<string, PageShape>, input: PageInpu
       });
     },
   };
+}
+
+async function* withNoReturn(yields: ReturnType<PageReader>): AsyncGenerator {
+  const returned: unknown = yield* yields;
+  if (typeof returned === "object" && returned !== null)
+    throw new TypeError("it returns an object, which it must yield");
 }
 
 export interface PageCode {
@@ -168,17 +181,21 @@ export function compilePageCode(
     async read(input, document) {
       const reader = await load();
       const [items, links]: [Item[], Link[]] = [[], []];
+      let linksMade = 0;
       try {
-        const yields = reader(pageFor(type, shapes, input, document));
+        const page = pageFor(type, shapes, input, document, () => linksMade++);
+        const yields = reader(page);
         if (yields instanceof Promise) yields.catch(() => undefined);
         if (!(Symbol.asyncIterator in Object(yields) || Symbol.iterator in Object(yields)))
           throw new TypeError("the page's function must be a generator: async function* (page)");
-        for await (const yielded of yields) {
+        for await (const yielded of withNoReturn(yields)) {
           if (!(yielded instanceof YieldedLink)) items.push(itemOf(yielded, input.carry));
           else if (yielded.link) links.push(yielded.link);
           if (items.length + links.length > MAX_LINKS)
             throw new RangeError(`it yields more than ${formatCount(MAX_LINKS)} times`);
         }
+        if (linksMade > 0 && links.length === 0)
+          throw new TypeError("it calls page.follow, but does not yield what that gives");
       } catch (error) {
         throw blame(module as UserModule, error);
       }

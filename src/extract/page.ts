@@ -84,7 +84,7 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
   const readFields = compileFields(
     options.fields ?? {},
     place.at("fields"),
-    { fields: shape.isOpen ? undefined : shape.carried },
+    { fields: shape.isOpen ? undefined : shape.carried, variables: ["rowNumber"] },
     locale,
     (name) => shape.isOpen || shape.carried.has(name),
   );
@@ -114,8 +114,10 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
 
   const readItems = async (page: Document, rows: Match[], carry: Item, onRow: PageInput["onRow"]): Promise<Item[]> => {
     const items: Item[] = [];
+    let number = 0;
     for (const scope of fields.length === 0 ? [] : findRows || page.records ? rows : [page.root]) {
       onRow?.();
+      page.facts.rowNumber = ++number;
       const row: Row = {
         scope,
         page,

@@ -1,6 +1,4 @@
-// Which fields depend on the time of the run.
-
-const READS_TIME = /\$(fetchedAt|now|millis|random)\b/;
+// What a definition's expressions read, and so which fields depend on the time of the run.
 
 /** The expressions in a definition, with no selector or plain text among them. */
 export function expressionsIn(definition: unknown, key = "", outer = ""): string[] {
@@ -13,12 +11,16 @@ export function expressionsIn(definition: unknown, key = "", outer = ""): string
     : [];
 }
 
-/** Whether some expression in it reads the time, or one of these fields. */
+/** Whether some expression in it reads one of these fields. */
+export function readsAny(definition: unknown, fields: Iterable<string>): boolean {
+  const words = new Set(
+    expressionsIn(definition).flatMap((source) => source.match(/(?<=`)[^`]+(?=`)|[\p{L}\p{N}_$]+/gu) ?? []),
+  );
+  return [...fields].some((name) => words.has(name));
+}
+
 export function readsTime(definition: unknown, timeFields: Iterable<string>): boolean {
-  return expressionsIn(definition).some((source) => {
-    const words = new Set(source.match(/(?<=`)[^`]+(?=`)|[\p{L}\p{N}_$]+/gu));
-    return READS_TIME.test(source) || [...timeFields].some((name) => words.has(name));
-  });
+  return readsAny(definition, ["$fetchedAt", "$now", "$millis", "$random", ...timeFields]);
 }
 
 export function timeFieldsOf(definitions: [name: string, definition: unknown][]): Set<string> {

@@ -40,17 +40,13 @@ export function planCode(data: CrawlFile, root: Place, resolve: (place: Place, p
   const text = module ? textOf(module) : "";
   const mayExport = (name: string): boolean => /export\s*\*/.test(text) || new RegExp(`\\b${name}\\b`).test(text);
   const variables = new Set(variablesIn(data));
-  for (const name of variables)
-    if (isReserved(name) && new RegExp(`export\\s+(async\\s+)?(function|const|let)\\s+${name}\\b`).test(text))
-      root
-        .at("functions")
-        .report(`${module?.path} exports ${name}, but $${name} is built in.`, "Give the function another name.");
   const functionNames = [...variables].filter((name) => module && !isReserved(name) && mayExport(name));
   const expressions = expressionsIn(data).join("\n");
   const code = [text, ...Object.values(modules).map(textOf)].join("\n");
   const headers = pages.flatMap(([, { paginate }]) => (typeof paginate === "object" && paginate.header) || []);
   return {
-    functions: module && new Functions(module, (name) => functionNames.includes(name)),
+    functions:
+      module && new Functions(module, (name) => functionNames.includes(name), [...variables].filter(isReserved)),
     functionNames,
     typesWithCode: pages.flatMap(([type, page]) =>
       page.use !== undefined || variablesIn(page).some((name) => functionNames.includes(name)) ? type : [],

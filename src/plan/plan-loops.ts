@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { suggest } from "../base/nearest.ts";
 import { Problem } from "../base/problem.ts";
-import { filledIn, layoutOf, rowsOf, separatorsFor } from "../document/csv-layout.ts";
+import { filledIn, layoutOf, rowsOf, separatorsFor, withoutHeaders } from "../document/csv-layout.ts";
 import { headingKey } from "../document/table.ts";
 import { textIn } from "../document/text-file.ts";
 import { fileOf, type FileRows, type Loop } from "../extract/loops.ts";
@@ -61,6 +61,7 @@ function columnsRead(name: string, definitions: unknown): string[] {
 function readRows(file: string, wanted: string[]): Item[] {
   if (statSync(file).size > MAX_FILE_BYTES) throw new Problem(`${file} is larger than ${formatSize(MAX_FILE_BYTES)}.`);
   const whole = [...textIn(file)].join("");
+  if (whole.trim() === "") throw new Problem(`${file} is empty.`);
   const { separators, skipped } = separatorsFor(whole);
   const text = whole.slice(skipped);
   const { separator, header } = layoutOf(text, separators, new Set(wanted.map(headingKey)));
@@ -85,7 +86,7 @@ function readRows(file: string, wanted: string[]): Item[] {
       `Row ${tooWide + 1} of ${file} has more cells than the header.`,
       `Put quotes around a cell that holds "${separator}".`,
     );
-  const body = rows.slice(header + 1).filter(filledIn);
+  const body = withoutHeaders(rows.slice(header + 1).filter(filledIn), headings);
   if (body.length === 0) throw new Problem(`${file} has no rows below its header.`);
   return body.map((row) =>
     Object.fromEntries(Array.from(columns, ([name, index]) => [name, row[index]?.trim() || null])),

@@ -44,6 +44,16 @@ function pitfallAt(node: Node, path: Path, file: YamlFile): Diagnostic | undefin
       "These are typographic quotes, which YAML takes as part of the text.",
       `Write ${quoted(written.slice(1, -1))}`,
     );
+  // An id or a postcode must be sent as it is written.
+  if (isScalar(node) && typeof node.value === "number" && path.includes("for") && String(node.value) !== written)
+    return file.diagnose(
+      start,
+      end,
+      `YAML reads ${written} as the number ${node.value}.`,
+      typeof path.at(-1) === "number"
+        ? `To keep it as it is, write "${written}".`
+        : `Write ${node.value}. $pad or $formatNumber can add zeros.`,
+    );
   if (!holdsSelector(path)) return undefined;
   if (isSeq(node) && /^\[([\w-]+[~|^$*]?=[^,]*|(data|aria)-[\w-]+|itemprop|itemscope)\]$/.test(written)) {
     return file.diagnose(

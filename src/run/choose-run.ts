@@ -139,11 +139,14 @@ export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh,
       notice: `${since}, so it is dropped and a new one begins. The key resume says how long a run may lie.`,
     };
   }
-  if (!resume && (record.fingerprint !== plan.fingerprint || (record.startFiles ?? startFiles) !== startFiles))
+  const hasChanged = record.fingerprint !== plan.fingerprint || (record.startFiles ?? startFiles) !== startFiles;
+  if (!resume && hasChanged)
     throw new UsageProblem(
       `The last run of ${plan.name} was cut off, and start or pages has changed since.`,
       "Start over with --fresh, or go on with the new file with --resume.",
     );
+  // Starts that are new must be queued, and the others have been seen.
+  if (hasChanged) Object.assign(progress, { seeded: false, seedCounts: {} });
   record.startFiles = startFiles;
   return again;
 }

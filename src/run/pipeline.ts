@@ -71,14 +71,15 @@ export class Pipeline {
     if (limit !== undefined && !firstExport) stages.push(this.limitTo(limit, END, () => true, onLimit));
   }
 
-  async *run(crawler: Crawler): AsyncGenerator<Item> {
+  /** Handing an item to a caller who does not want it would cost a tenth of a simple run. */
+  async *run(crawler: Crawler, yieldsItems: boolean): AsyncGenerator<Item> {
     for await (const row of this.stages.reduce((rows, stage) => stage(rows), this.rowsOf(crawler))) {
       const wasGiven = row.ack.wasDelivered(END);
       if (wasGiven && !row.isWritten && !row.isRefused) this.counts.spared++;
       const isKept = !wasGiven && (row.isWritten === true || !row.isRefused);
       if (isKept) row.ack.part(END).close("delivered");
       this.leave(row, isKept ? "delivered" : "dropped");
-      if (isKept) yield withoutHelpers(row.item);
+      if (isKept && yieldsItems) yield withoutHelpers(row.item);
     }
     this.context.delivery.end();
   }

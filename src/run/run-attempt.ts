@@ -33,6 +33,8 @@ export interface AttemptSettings extends Choice {
   /** Makes it a trial of this many items. */
   limit?: number | undefined;
   cache?: CacheSettings | undefined;
+  /** The caller takes the items as they go. */
+  yieldsItems?: boolean;
   stdout: Writable;
   shared?: SharedResources | undefined;
   now?: string | undefined;
@@ -130,7 +132,7 @@ export class RunAttempt {
     await this.pipeline.open(this.itemLimit, () => this.crawler?.end("items"));
     const crawler = await unlessAborted(this.begin(), this.signal);
     onBegin();
-    const rows = this.pipeline.run(crawler);
+    const rows = this.pipeline.run(crawler, this.settings.yieldsItems === true);
     let isDone = false;
     try {
       // Stepping by hand lets the signal fire before the stages are closed, which a stage that is waiting needs.

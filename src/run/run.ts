@@ -31,8 +31,6 @@ export interface RunSettings extends AttemptSettings, TransportSettings {
   accept?: boolean | undefined;
   /** Details are told too, not only notices. */
   verbose?: boolean | undefined;
-  /** The caller takes the items as they go. */
-  yieldsItems?: boolean;
   signal?: AbortSignal | undefined;
   /** For a series of runs: the state, which stays open between them, and this run's start URLs. */
   database?: Database | undefined;

@@ -49,6 +49,11 @@ export function isExportEntry(entry: Value): boolean {
   return isTable(entry) && "export" in entry;
 }
 
+function hasFields(item: Item): boolean {
+  for (const _ in item) return true;
+  return false;
+}
+
 const NOWHERE: Sink = { write: () => Promise.resolve(), close: () => Promise.resolve() };
 
 export const exportStage = defineStage(
@@ -97,7 +102,9 @@ export const exportStage = defineStage(
       const batches = batching(BATCH_ITEMS[isFile ? "file" : "database"], writeBatch, (error) => context.fail(error));
       const write = eachRow(context, (row) => {
         if (row.ack.wasDelivered(label)) return row;
-        const [item, { url }, ack] = [project(row.item), row.facts, row.ack.part(label)];
+        const item = project(row.item);
+        if (!hasFields(item)) return context.drop(row, "it has only helper fields");
+        const [{ url }, ack] = [row.facts, row.ack.part(label)];
         if (learnsColumns) widen(columns, item);
         const refusal = refusalOf?.(item);
         if (refusal !== undefined) {

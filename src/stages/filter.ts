@@ -12,6 +12,8 @@ export const filter = defineStage(schema, (source, { place, names }) => {
   const test = compileExpression(source, place, names);
   return (context) =>
     eachRow(context, async (row) =>
-      holds(await test(row.item, row.facts)) ? row : context.drop(row, `not ${source}`),
+      holds(await test(row.item, row.facts))
+        ? row
+        : context.drop(row, /^\w+$/.test(source) ? `not ${source}` : `not (${source})`),
     );
 });

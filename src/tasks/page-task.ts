@@ -129,9 +129,14 @@ export class PageWorker {
     };
   }
 
-  private async page({ request }: Task, job: PageJob, reply: Reply, watch: Watch): Promise<Result & Receipt> {
+  private async page({ request }: Task, job: PageJob, received: Reply, watch: Watch): Promise<Result & Receipt> {
     const type = this.site.pages.get(job.type);
     if (!type) return { kind: "skipped", reason: `the page type ${job.type} is gone` };
+    // A data file may be packed in itself, as items.csv.gz is.
+    const isPacked = type.syntax !== undefined && isGzip(received.body);
+    const reply = isPacked ? { ...received, body: unpack(received.body, "gzip", request.maxSize) } : received;
+    if (type.syntax && type.syntax !== "html" && reply.body.toString("latin1", 0, 4) === "PK\x03\x04")
+      return failure("the reply is a ZIP archive or a workbook", "lasting", "Page code can unpack page.bytes.");
     const isPdf = type.options.as === "pdf";
     if (isPdf) await loadPdfReader();
     if (job.hasCode) await this.loadCode(type, watch);

@@ -15,8 +15,8 @@ export interface ThreadData {
   reading: Int32Array;
 }
 
-/** Outcomes go back at least this often, so that new tasks arrive while the rest are read. */
-const BATCH = 6;
+/** Outcomes go back at least this often, so that new tasks arrive while the rest are read. Those with no body take less time. */
+const BATCH = { read: 6, unread: 16 };
 
 let finished: [number, Outcome][] = [];
 let turn: Promise<unknown> = Promise.resolve();
@@ -49,8 +49,9 @@ function watchFor(id: number, reading: Int32Array): Watch {
 function serve({ reading }: ThreadData): void {
   const workers = new Map<number, () => PageWorker>();
   const perform = async (id: number, site: number, task: Task): Promise<void> => {
-    const outcome = (await workers.get(site)?.().run(task, watchFor(id, reading))) ?? failure("its crawl has ended");
-    if (finished.push([id, outcome]) >= BATCH) flush();
+    const outcome: Outcome =
+      (await workers.get(site)?.().run(task, watchFor(id, reading))) ?? failure("its crawl has ended");
+    if (finished.push([id, outcome]) >= (outcome.size ? BATCH.read : BATCH.unread)) flush();
     else if (finished.length === 1) setImmediate(flush);
   };
   parentPort?.on("message", (message: string | SiteMessage) => {

@@ -1,8 +1,8 @@
 import type jsonataType from "jsonata";
-import { lazy } from "../base/lazy.ts";
+import { lazy, once } from "../base/lazy.ts";
 import { BUILT_INS, checkReads, findReads, isReserved, type Names } from "./names.ts";
 import { applyNullRules, NULL_HELPERS, type SyntaxNode } from "./null-rules.ts";
-import { guarded, RUNAWAY_MS } from "./pattern.ts";
+import { guarded, RUNAWAY_MS, unicodeFlagFor } from "./pattern.ts";
 import type { Place } from "../schema/place.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import type { Item, Value } from "./value.ts";
@@ -18,6 +18,8 @@ export interface PageFacts {
   status: number;
   fetchedAt: string;
   crawl: string;
+  /** While a row's fields are read: which of its page's rows it is. */
+  rowNumber?: number | undefined;
   /** These two are there only in a crawl that reads them. */
   headers?: Item | undefined;
   cookies?: Item | undefined;
@@ -32,6 +34,10 @@ export type Evaluate<T = Value> = (item: Item, variables: Variables) => T | Prom
 export const TOKEN_MARK = "{{ $token }}";
 
 class GuardedRegExp extends RegExp {
+  constructor({ source, flags }: RegExp) {
+    super(source, flags.includes("u") ? flags : flags + unicodeFlagFor(source));
+  }
+
   override exec(text: string): RegExpExecArray | null {
     return guarded(this, text, () => super.exec(text));
   }
@@ -54,7 +60,11 @@ function syntaxFix(source: string): string | undefined {
 
 function parse(source: string): jsonataType.Expression {
   try {
-    return jsonata()(source, { timeout: RUNAWAY_MS, stack: 500, RegexEngine: GuardedRegExp as RegExpConstructor });
+    return jsonata()(source, {
+      timeout: RUNAWAY_MS,
+      stack: 500,
+      RegexEngine: GuardedRegExp as unknown as RegExpConstructor,
+    });
   } catch (error) {
     throw new Problem(`This expression does not parse: ${messageOf(error)}.`, syntaxFix(source));
   }
@@ -79,9 +89,24 @@ function toValue(result: unknown): Value {
   const plain = (key: string, part: unknown): unknown => {
     if (typeof part === "function" || key.startsWith("_jsonata_"))
       throw new Problem("the result is a function; call it with (…)");
+    if (part instanceof Set || part instanceof Map)
+      throw new Problem("the result is a Set or a Map; make it a list or an object");
     return part;
   };
   return JSON.parse(JSON.stringify(result ?? null, plain)) as Value;
+}
+
+const builtInFromMillis = once(() => parse("$fromMillis($0, $1, $2)"));
+
+/** JSONata knows a zone only as an offset, and writes NaN for a name. */
+function fromMillis(millis?: number, picture?: string, zone?: string): Promise<unknown> {
+  const offset = zone === undefined || /^[+-]?\d{4}$/.test(zone) ? zone : offsetOf(zone, millis ?? 0);
+  return builtInFromMillis().evaluate({}, { 0: millis, 1: picture, 2: offset });
+}
+
+function offsetOf(zone: string, millis: number): string {
+  const parts = new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" }).formatToParts(millis);
+  return parts.find(({ type }) => type === "timeZoneName")?.value.replaceAll(/GMT|:/g, "") || "+0000";
 }
 
 function compileJsonata(source: string, place: Place, names: Names): Evaluate {
@@ -93,6 +118,7 @@ function compileJsonata(source: string, place: Place, names: Names): Evaluate {
   for (const key of Object.keys(tree)) delete tree[key];
   Object.assign(tree, rewritten);
   for (const [name, helper] of Object.entries(NULL_HELPERS)) expression.assign(name, helper);
+  if (reads.variables.has("fromMillis")) expression.assign("fromMillis", fromMillis);
   const used = [...reads.variables].filter((name) => {
     const own = isReserved(name) || names.variables?.includes(name) ? undefined : place.source.functions?.get(name);
     if (own) expression.assign(name, own);

@@ -14,8 +14,8 @@ export class Functions implements FunctionSource {
   private readonly module: UserModule | undefined;
   private readonly mayExport: (name: string) => boolean;
 
-  /** A worker has the names, and no module. */
-  constructor(module: UserModule | undefined, mayExport: (name: string) => boolean) {
+  /** A worker has the names, and no module. `builtIns` are those that the crawl file uses. */
+  constructor(module: UserModule | undefined, mayExport: (name: string) => boolean, builtIns: string[] = []) {
     this.module = module;
     this.mayExport = mayExport;
     this.load = once(async () => {
@@ -25,6 +25,12 @@ export class Functions implements FunctionSource {
       });
       const missing = [...this.used].find((name) => typeof exported[name] !== "function");
       if (missing !== undefined) throw new MachineProblem(`${module.path} exports no function called ${missing}.`);
+      const shadowed = builtIns.find((name) => typeof exported[name] === "function");
+      if (shadowed !== undefined)
+        throw new MachineProblem(
+          `${module.path} exports ${shadowed}, but $${shadowed} is built in.`,
+          "Give the function another name.",
+        );
       return exported;
     });
   }

@@ -7,6 +7,7 @@ export type DecimalMark = "." | ",";
 /** An integer too large for a double stays whole, as text. */
 type Amount = number | string;
 
+const SPREADSHEET_ERROR = /^#\p{Lu}+\/0!$/u;
 const SPACED = String.raw`\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?`;
 const MARKED = String.raw`\d+(?:[.,]\d+)*`;
 const HEADLESS = String.raw`(?<![\p{sc=Latin}\p{sc=Cyrillic}\d.,]|\p{L}(?=,))[.,]\d+(?![.,]?\d)`;
@@ -186,6 +187,7 @@ const endOf = (match: RegExpExecArray): number => match.index + match[0].length;
 
 /** The first number in the text. */
 export function readNumber(written: string, decimal: DecimalMark, locale = ""): Amount | undefined {
+  if (SPREADSHEET_ERROR.test(written)) return undefined;
   const text = plainText(written).replace(/(?<!\d ?)(?=[¼-¾⅐-⅞])/, "0");
   const match = nextNumber(text, 0);
   return match ? valueAt(text, match, { decimal, locale, isPrice: false }) : undefined;
@@ -215,6 +217,7 @@ function ownerOfSign(text: string, left: RegExpExecArray, right: RegExpExecArray
 
 /** The amount beside a currency sign or word, else the first number. With no `decimal`, 1.299 is 1299. */
 export function readPrice(written: string, decimal: DecimalMark | undefined, locale = ""): Amount | undefined {
+  if (SPREADSHEET_ERROR.test(written)) return undefined;
   const whole = withWholeAmounts(plainText(written));
   const current = whole.replace(FORMER, "");
   const text = /\p{Sc} ?\d|\d ?\p{Sc}/u.test(current) ? current : whole;

@@ -8,15 +8,18 @@ import { formatDuration } from "./units.ts";
 /** How long the patterns, selectors and expressions of one page or item may run. */
 export const RUNAWAY_MS = 10_000;
 
+/** Unicode mode refuses harmless escapes such as `\-`, so only patterns that need it get it. */
+export function unicodeFlagFor(source: string): string {
+  return /\\[pP]\{|\\u\{|[\u{10000}-\u{10ffff}]/u.test(source) ? "u" : "";
+}
+
 /** A user's regular expression. A leading `(?i)`, `(?s)` or `(?m)` sets flags, as in most other languages. */
 export function compilePattern(written: string, flags = ""): RegExp {
   const [, inline = "", source = ""] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(written) ?? [];
   if (/(?<!\\)\\[AZz]/.test(source))
     throw new Problem("Here, \\A and \\Z would match the letters A and Z.", "Write ^ and $.");
-  // Unicode mode refuses harmless escapes such as `\-`, so only patterns that need it get it.
-  const unicode = /\\[pP]\{|\\u\{|[\u{10000}-\u{10ffff}]/u.test(source) ? "u" : "";
   try {
-    return new RegExp(source, flags + inline + unicode);
+    return new RegExp(source, flags + inline + unicodeFlagFor(source));
   } catch (error) {
     const fix = source.includes("(?P<")
       ? "Write a named group as (?<name>…)."

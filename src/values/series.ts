@@ -87,5 +87,8 @@ function daysIn({ from, to, step = "1d" }: Range, clock: Clock): Series<string> 
 
 /** Both ends are included. One that runs backwards is empty. */
 export function rangeSeries(range: Range, clock: Clock): Series {
-  return isNumeric(range.from) && isNumeric(range.to) ? numbersIn(range) : daysIn(range, clock);
+  const [first, last] = [range.from, range.to].map(isNumeric);
+  if (first !== last)
+    throw new Problem(`"${toText(first ? range.to : range.from)}" is not a number, as the range's other end is.`);
+  return first ? numbersIn(range) : daysIn(range, clock);
 }

@@ -62,6 +62,13 @@ function toBranch(written: Token[]): Branch {
 }
 
 export function parseCss(source: string): Branch[] {
+  const bare = source.replaceAll(/"[^"]*"|'[^']*'|\[[^\]]*\]|:contains\([^)]*\)/g, "");
+  if (bare.includes("{{"))
+    throw new Problem("A list holds selectors, not templates.", "For a list of values, write { value: [ … ] }.");
+  if (
+    /^[a-z][\w-]*\/|^((following|preceding)(-sibling)?|(ancestor|descendant)(-or-self)?|parent|child|self)::/.test(bare)
+  )
+    throw new Problem("This is read as CSS, but looks like XPath.", `Start it with ./, as in ./${source}`);
   try {
     return parse(source).map(toBranch);
   } catch (error) {
