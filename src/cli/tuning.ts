@@ -5,11 +5,12 @@ import { setFlagsFromString } from "node:v8";
 
 const SHORT_RUN_MS = 1500;
 
-export function tuneV8({ hasImages = false } = {}): void {
+export function tuneV8({ hasImages = false, reusesPages = false } = {}): void {
   // Optimising undici's HTTP parser takes longer than most runs spend in it.
   setFlagsFromString("--wasm-tiering-budget=200000000");
   // Node.js 20 has no middle compiler, and would spend a fifth of a run optimising code that is merely warm.
-  if (process.versions.v8.startsWith("11.")) setFlagsFromString("--interrupt-budget=400000");
+  // A run that reuses its pages has a core to spare for that.
+  if (process.versions.v8.startsWith("11.")) setFlagsFromString(`--interrupt-budget=${reusesPages ? 60_000 : 400_000}`);
   // With no core to spare, the collector's helpers only take turns with the threads that they are to help.
   if (availableParallelism() <= 2) setFlagsFromString("--no-parallel-scavenge");
   // On a machine with much memory, each thread's heap would grow to four times what it holds. Photos need that room:

@@ -30,12 +30,16 @@ function readXml(text: string): Listing {
   let root: string | undefined;
   let address = "";
   let isClosed = false;
-  const inAddress = (): boolean => path.length <= 4 && ADDRESSES.has(path.join("/"));
+  /** The path's length where an address is open. */
+  let addressDepth = -1;
+  const inAddress = (): boolean => path.length === addressDepth;
   const parser = new Parser(
     {
       onopentag(name, { href = "", rel = "alternate" }) {
         path.push(name.replace(/^.*:/, "").toLowerCase());
         root ??= path[0];
+        if (path.length <= 4 && /^(loc|link)$/.test(path.at(-1) ?? "") && ADDRESSES.has(path.join("/")))
+          addressDepth = path.length;
         if (rel === "alternate" && inAddress()) address = href;
       },
       ontext(part) {
@@ -53,6 +57,7 @@ function readXml(text: string): Listing {
           while (lastmods.length < listing.pages.length) lastmods.push(lastmod.trim() || null);
           lastmod = "";
         }
+        if (inAddress()) addressDepth = -1;
         path.pop();
       },
     },

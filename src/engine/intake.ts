@@ -1,4 +1,5 @@
 // The one way into the frontier: scope, depth and the seen set are checked here.
+import { merged } from "../base/merged.ts";
 import type { Link } from "../extract/links.ts";
 import type { FailedPages } from "../state/failures.ts";
 import { repeatsItself } from "./endless-sites.ts";
@@ -50,7 +51,7 @@ export class Intake {
       return "refused";
     }
     if (!this.claim(link) && !isWanted) return "seen";
-    frontier.add(host, { ...link, depth, referer });
+    frontier.add(host, merged(link, { depth, referer }));
     this.parts.announce(host);
     return "queued";
   }

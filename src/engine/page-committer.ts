@@ -1,4 +1,5 @@
 // Writes down what came of a page. Each method runs without a pause, so all that it writes falls in one transaction.
+import { merged } from "../base/merged.ts";
 import type { Listing } from "../document/sitemap.ts";
 import { usableUrl } from "../extract/links.ts";
 import { isList, paginateOf, type SiteSpec } from "../extract/page-graph.ts";
@@ -64,7 +65,7 @@ export class PageCommitter {
     this.merger = new Merger({
       ...parts,
       mostWaiting: Math.min(MOST_WAITING_CHAINS, parts.maxLead),
-      log: (merged, variant) => void this.logItems(merged, variant, JSON.stringify(merged.items), merged.items.length),
+      log: (whole, variant) => void this.logItems(whole, variant, JSON.stringify(whole.items), whole.items.length),
     });
   }
 
@@ -138,7 +139,7 @@ export class PageCommitter {
     }
     if (this.endless.isOwnParent(asked, outcome.fingerprint))
       return this.passOver(lease, "it is the page above it again, under a longer path");
-    this.page(lease, leadsOn ? outcome : { ...outcome, next: undefined }, request.url, keys);
+    this.page(lease, leadsOn || !outcome.next ? outcome : { ...outcome, next: undefined }, request.url, keys);
   }
 
   /** The crawl has ended, at a limit or with nothing left. Gives the log entries that it takes back. */
@@ -291,7 +292,7 @@ export class PageCommitter {
     for (const url of listing.sitemaps.flatMap(usable)) offer(sitemapRequestFor(index, url, carry));
     for (const [at, written] of listing.pages.entries())
       for (const url of usable(written).filter(start.admits))
-        offer({ ...pageRequestFor(start, url), lastmod: lastmods?.[at] ?? undefined });
+        offer(merged(pageRequestFor(start, url), { lastmod: lastmods?.[at] ?? undefined }));
     for (const found of notes) note(progress, found);
   }
 

@@ -1,4 +1,5 @@
 // For `reuse`: a page that has not changed gives what it gave before.
+import { merged } from "../base/merged.ts";
 import { version } from "../../package.json";
 import { digest } from "../base/hash.ts";
 import { followsOf, mapSite, type SiteSpec } from "../extract/page-graph.ts";
@@ -111,7 +112,7 @@ export class Reuse {
     }
     if (outcome.kind === "page" && !outcome.isEmpty && (outcome.validators || lastmod !== null)) {
       const { url, method, body } = fetched.request;
-      const kept = { ...outcome, cookies: undefined, reply: undefined };
+      const kept = merged(outcome, { cookies: undefined, reply: undefined });
       pages.save(key, edition, lastmod, JSON.stringify({ ...fetched, request: { url, method, body }, outcome: kept }));
     } else if (stored && outcome.kind === "page") pages.forget(key);
     return fetched;

@@ -1,4 +1,5 @@
 // Queues a run's start URLs. Those that are counted out on one host come a few thousand at a time, as the queue runs low.
+import { merged } from "../base/merged.ts";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Frontier } from "../state/frontier.ts";
 import { note, type Progress } from "../state/progress.ts";
@@ -118,7 +119,10 @@ export class Seeder {
     scope.name(url, start.pushed === undefined);
     const isSitemap = start.sitemap !== undefined;
     const request = isSitemap ? sitemapRequestFor(index, url.href, start.carry) : pageRequestFor(start, url.href);
-    if ((isSitemap || start.admits(url.href)) && intake.offer({ ...request, isStart: true }, 0) === "queued")
+    if (
+      (isSitemap || start.admits(url.href)) &&
+      intake.offer(merged(request, { isStart: true as const }), 0) === "queued"
+    )
       progress.starts++;
   }
 

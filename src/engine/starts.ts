@@ -1,4 +1,5 @@
 // A crawl file's `start`, as the requests that it stands for.
+import { merged } from "../base/merged.ts";
 import { PlacedProblem } from "../schema/place.ts";
 import { addressesIn } from "./start-file.ts";
 import type { RequestOptions } from "../extract/page-options.ts";
@@ -125,14 +126,13 @@ export async function* seedsOf(start: Start, now: string, onSkip?: OnSkip): Asyn
 export function pageRequestFor(start: Start, url: string): PageRequest {
   const { to, carry } = start;
   const request = buildRequest({ url: withoutFragment(url) }, start);
-  return {
-    ...request,
+  return merged(request, {
     to,
     key: requestKey(to, request),
     depth: 0,
     carry,
     variant: carry && digest(JSON.stringify(carry)),
-  };
+  });
 }
 
 export function sitemapRequestFor(index: number, url: string, carry?: Item): PageRequest {

@@ -1,4 +1,5 @@
 // Dresses a request for one hop: the headers, cookies, credentials and proxy that its host may have.
+import { merged } from "../base/merged.ts";
 import { getProxyForUrl } from "proxy-from-env";
 import type { CacheSettings, HttpRequest } from "../http/messages.ts";
 import { enclosingDomains, type WebRequest } from "../values/url.ts";
@@ -110,13 +111,12 @@ export class TaskBuilder {
       : undefined;
     return {
       request: http,
-      job: {
-        ...job,
+      job: merged(job, {
         asked: request === wanted.request ? undefined : wanted.request.url,
         headers: request.headers,
         encoding: settings.encoding,
         browser,
-      },
+      }),
     };
   }
 

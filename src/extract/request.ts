@@ -1,4 +1,5 @@
 // Lays a crawl file's `method`, `headers`, `form` and `json` over a request.
+import { merged } from "../base/merged.ts";
 import type { Place } from "../schema/place.ts";
 import { Problem } from "../base/problem.ts";
 import type { Evaluate } from "../values/expression.ts";
@@ -75,7 +76,7 @@ function jsonBodyOf({ body, headers }: WebRequest): Value | undefined {
 /** `options` has had its templates filled in. */
 export function buildRequest(base: WebRequest, options: RequestOptions, encoding?: string): WebRequest {
   const { form, json, method } = options;
-  const request = { ...base, method: method ?? base.method };
+  const request = merged(base, { method: method ?? base.method });
   const withBody = (body: string, type: string): void => {
     Object.assign(request, {
       body,

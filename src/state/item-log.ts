@@ -66,7 +66,9 @@ export class ItemLog {
   }
 
   /** `items` is a JSON list. Gives the entry's id. */
-  append({ isPlaceholder, ...head }: EntryHead, items: string, count: number): number {
+  append(entry: EntryHead, items: string, count: number): number {
+    const { facts, isPlaceholder, isIncomplete, isOverdue, once } = entry;
+    const head = { facts, isIncomplete, isOverdue, once };
     const id = ++this.progress.lastId;
     const json = `{"id":${id},"items":${items},${JSON.stringify(head).slice(1)}`;
     this.sql.append.run(id, count, json, isPlaceholder ? 1 : 0);

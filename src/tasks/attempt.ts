@@ -1,4 +1,5 @@
 // What every kind of task does with a reply before it reads the body.
+import { merged } from "../base/merged.ts";
 import { STATUS_CODES } from "node:http";
 import { headerOf, HttpProblem, isSuccess, redirectOf, type Reply } from "../http/messages.ts";
 import { MachineProblem, messageOf, Problem } from "../base/problem.ts";
@@ -41,13 +42,10 @@ export async function attempt(
     const location = redirectOf(reply, url);
     if (location !== undefined) return { ...receipt, kind: "redirect", location };
     if (!isSuccess(reply))
-      return {
-        ...receipt,
-        ...failure(
-          `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim(),
-          isRetryable(status) ? "transient" : "lasting",
-        ),
-      };
+      return merged(
+        receipt,
+        failure(`HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim(), isRetryable(status) ? "transient" : "lasting"),
+      );
     if (status === 206 && !isWhole(reply)) return { ...receipt, ...failure("the server sent only a part (HTTP 206)") };
     const result: Outcome = await read(reply);
     return Object.assign(result, receipt, result.cookies && { cookies: [...(cookies ?? []), ...result.cookies] });

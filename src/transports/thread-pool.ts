@@ -42,6 +42,8 @@ export class ThreadPool {
   private readonly timer = setInterval(() => this.look(), LOOK_MS).unref();
   private readonly patience: number;
   private crowdedFor = 0;
+  /** Of the last few replies. While most have no body to read, another thread would cost more than it gives. */
+  private unchangedShare = 0;
   private nextId = 0;
 
   /** It grows once it has been crowded for `patience` milliseconds. */
@@ -100,6 +102,7 @@ export class ThreadPool {
     worker.on("message", (batch: string) => {
       thread.warm = true;
       for (const [id, outcome] of JSON.parse(batch) as [number, Outcome][]) {
+        this.unchangedShare += (Number(outcome.status === 304) - this.unchangedShare) / 32;
         thread.pending.get(id)?.resolve(outcome);
         thread.pending.delete(id);
       }
@@ -129,7 +132,7 @@ export class ThreadPool {
 
   private look(): void {
     const now = performance.now();
-    let crowded = this.threads.length < this.most;
+    let crowded = this.threads.length < this.most && this.unchangedShare < 0.25;
     for (const thread of this.threads.slice()) {
       const { performance: meter } = thread.worker;
       const load = meter.eventLoopUtilization();

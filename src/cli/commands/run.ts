@@ -1,10 +1,11 @@
 // `run`, `retry` and `replay`.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, parse } from "node:path";
 import { loadPlan, type LoadSettings } from "../../plan/load.ts";
 import type { Variables } from "../../plan/variables.ts";
 import type { Choice } from "../../run/choose-run.ts";
 import { type Report, reportOfNoRun } from "../../run/report.ts";
+import { stateFolderOf } from "../../run/state-folder.ts";
 import { historyOf, type PastRun } from "../../run/history.ts";
 import { BatchRunner, type BatchRunnerSettings } from "../../run/batch-runner.ts";
 import { ReaderLeft } from "../../stages/export.ts";
@@ -93,7 +94,9 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
 
 async function runCrawl(file: string, flags: RunFlags, onStart: (runner: BatchRunner) => void): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var, outputs: flags.outputs, printsByDefault: true });
-  tuneV8(plan);
+  const reusesPages =
+    Object.values(plan.site.pages).some(({ reuse }) => reuse) && existsSync(stateFolderOf(plan, flags.state));
+  tuneV8({ hasImages: plan.hasImages, reusesPages });
   const retry = retryCommand(file, flags, plan.redact);
   let progress: Progress | undefined;
   const current = new BatchRunner(plan, {
