@@ -28,7 +28,10 @@ const out = { export: "out.jsonl" };
 /** A million items, each with a key of its own. */
 function million(pipeline, fifths = 5) {
   const job = jobOf("api");
-  job.pages.api.fields.id = { select: "$.id", type: "integer" };
+  // As the columns of Scrapy's table are.
+  const types = { id: "integer", price: "number" };
+  for (const [name, select] of Object.entries(job.pages.api.fields))
+    job.pages.api.fields[name] = { select, type: types[name] ?? "text" };
   return {
     ...job,
     start: range(fifths).map((copy) => ({ url: `${SITE}/same/${copy}/api/{0..1999}.json`, carry: { copy } })),

@@ -16,7 +16,7 @@ import { type Change, hasKey, itemOf, type Refusal, type TableSettings, type Wri
 const copyStreams = lazy<typeof CopyStreams>("pg-copy-streams");
 /** The error codes that one row can cause: bad data, a constraint, too large for an index, and a trigger's own. */
 const ROWS_FAULT = /^(22|23|54|P0001)/;
-const [BATCH_ROWS, BATCH_SIZE] = [5000, 2_000_000];
+const [BATCH_ROWS, BATCH_SIZE] = [2000, 2_000_000];
 
 interface Prepared {
   row: OutboxRow;

@@ -1,4 +1,5 @@
 // A table of fields, compiled to a function from a row to an item.
+import { merged } from "../base/merged.ts";
 import { isTimezone } from "../values/dates/date.ts";
 import type { Names } from "../values/names.ts";
 import type { Place } from "../schema/place.ts";
@@ -198,7 +199,7 @@ export function compileField(
     const keys = Object.keys(options.fields ?? {});
     const objects: Item[] = [];
     for (const scope of withoutHeadings(harvest.values, headingsOf(options.fields))) {
-      const filled = await read({ scope, page, item: { ...item }, found: false });
+      const filled = await read({ scope, page, item: merged(item, {}), found: false });
       objects.push(withoutHelpers(Object.fromEntries(keys.map((key) => [key, filled[key] ?? null]))));
     }
     return finish(harvest, objects);

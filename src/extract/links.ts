@@ -1,4 +1,5 @@
 // The part that `follow` and `paginate` share: from a row to the requests that it leads to.
+import { merged } from "../base/merged.ts";
 import { compileExpression, holds } from "../values/expression.ts";
 import { compilePattern } from "../values/pattern.ts";
 import type { Place } from "../schema/place.ts";
@@ -130,7 +131,9 @@ export function compileLinks(
 
   return async (source) => {
     const { page, scope, base } = source;
-    const item = readCarry ? await readCarry({ scope, page, item: { ...source.item }, found: false }) : source.item;
+    const item = readCarry
+      ? await readCarry({ scope, page, item: merged(source.item, {}), found: false })
+      : source.item;
     if (when && !holds(await when(item, page.facts))) return undefined;
     const carry = Object.fromEntries(carried.map((name) => [name, item[name] ?? null]));
     const filled = (fill ? await fill(item, page.facts) : {}) as RequestOptions & Item;
@@ -155,7 +158,7 @@ export function compileLinks(
     }
     return {
       requests: Array.from(urls, (url) =>
-        fill ? buildRequest({ ...inherited, url }, filled, page.encoding) : { ...inherited, url },
+        fill ? buildRequest({ ...inherited, url }, filled, page.encoding) : merged(inherited ?? {}, { url }),
       ),
       carry,
       ruledOut,

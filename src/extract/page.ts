@@ -1,5 +1,6 @@
 // One page type, compiled to a function from a response to items and links.
 import type { PageFacts } from "../values/expression.ts";
+import { merged } from "../base/merged.ts";
 import { digest } from "../base/hash.ts";
 import { Problem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
@@ -121,7 +122,7 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
       const row: Row = {
         scope,
         page,
-        item: { ...blank, ...carry },
+        item: merged(blank, carry),
         found: findRows !== undefined || page.records !== undefined || selected.length === 0,
       };
       try {

@@ -11,6 +11,8 @@ import type { SiteMessage, ThreadData } from "./thread.ts";
 
 /** Another thread starts when each has this many tasks in hand and is busy this share of its time. */
 const [CROWDED, BUSY] = [2, 0.5];
+/** While the coordinator is this busy, it is the limit, and another thread would only take its time. */
+const FULLY_BUSY = 0.9;
 /** Past this, the coordinator is the limit and more threads only take memory. */
 const MOST_THREADS = 8;
 const LOOK_MS = 25;
@@ -42,6 +44,7 @@ export class ThreadPool {
   private readonly timer = setInterval(() => this.look(), LOOK_MS).unref();
   private readonly patience: number;
   private crowdedFor = 0;
+  private lastLoad = performance.eventLoopUtilization();
   /** Of the last few replies. While most have no body to read, another thread would cost more than it gives. */
   private unchangedShare = 0;
   private nextId = 0;
@@ -132,7 +135,10 @@ export class ThreadPool {
 
   private look(): void {
     const now = performance.now();
-    let crowded = this.threads.length < this.most && this.unchangedShare < 0.25;
+    const ownLoad = performance.eventLoopUtilization();
+    const isLimit = performance.eventLoopUtilization(ownLoad, this.lastLoad).utilization > FULLY_BUSY;
+    this.lastLoad = ownLoad;
+    let crowded = this.threads.length < this.most && this.unchangedShare < 0.25 && !isLimit;
     for (const thread of this.threads.slice()) {
       const { performance: meter } = thread.worker;
       const load = meter.eventLoopUtilization();
