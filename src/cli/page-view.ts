@@ -38,7 +38,7 @@ function itemLines(type: string, result: PageResult, plan: Plan, hintFor: (subje
   const lines = (items.length > 0 ? items.slice(0, ITEMS_SHOWN) : [{}]).flatMap((item: Item, index) => [
     ...(index > 0 ? [""] : []),
     ...names.flatMap((name) => [
-      `  ${padEnd(name, width)}  ${isEmpty(item[name]) ? paint("red", "empty") : shown(item[name])}`,
+      `  ${padEnd(name, width)}  ${isEmpty(item[name]) ? paint("red", "empty") : shown(item[name])}${result.origins?.[name] ? paint("dim", `  from ${oneLine(result.origins[name])}`) : ""}`,
       ...(index === 0 ? hintFor(`${type}.${name}`) : []),
     ]),
   ]);

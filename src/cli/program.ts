@@ -70,8 +70,9 @@ export function buildProgram(onExit: (code: number) => void): Command {
       .addOption(new Option("-q, --quiet", "print only what went wrong").conflicts("verbose"))
       .option("-v, --verbose", "print each request")
       .action(async (given: string | string[], flags: RunFlags) => {
-        warmThread();
         const [paths, all] = [[given].flat(), { ...flags, outputs, mode }];
+        if (flags.print) return onExit((await import("./commands/print.ts")).printCrawl(paths, outputs));
+        warmThread();
         const [{ run }, { isOneFile }] = await Promise.all([import("./commands/run.ts"), import("./crawl-files.ts")]);
         if (mode !== "run" || isOneFile(paths)) onExit(await run(paths[0] ?? "", all));
         else onExit(await (await import("./commands/run-many.ts")).runMany(paths, all));
@@ -81,12 +82,19 @@ export function buildProgram(onExit: (code: number) => void): Command {
   runs(
     add(
       "run <paths...>",
-      "run a crawl or a folder of them, or resume what was cut off (the default command)",
-      ["shop.yaml", "shop.yaml -O items.csv --var CITY=paris", "shop.yaml --limit 5 --cache", "crawls --jobs 8"],
+      "run a crawl, a folder of them or the pages under a URL, or resume what was cut off (the default command)",
+      [
+        "shop.yaml",
+        "shop.yaml -O items.csv --var CITY=paris",
+        "shop.yaml --limit 5 --cache",
+        "crawls --jobs 8",
+        "https://example.com/docs/ -O docs/",
+      ],
       true,
     ),
     "run",
   )
+    .option("--print", "for a URL: show the crawl file that it stands for, and fetch nothing")
     .option("--jobs <n>", "with many crawls: how many run at a time (default: 4)", count)
     .option("--limit <n>", "a trial of n items: files stay partial and nothing is remembered", count)
     .addOption(new Option("--fresh", "start over, even if the last run was cut off").conflicts("resume"))

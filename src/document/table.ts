@@ -27,9 +27,33 @@ function spanOf(cell: Element, name: string, most: number): number {
   return span === 0 && name === "rowspan" ? most : Math.min(span > 0 ? span : 1, most);
 }
 
+/** Each row's cell in each column. */
+export type PlacedCells = Map<Element, (Element | undefined)[]>;
+
+/** Gives nothing if the cells cover more than `most` places. */
+export function placeCells(table: Element, most: number): PlacedCells | undefined {
+  const grid: PlacedCells = new Map();
+  let cells = 0;
+  for (const section of childrenNamed(table, /^t(head|body|foot)$/)) {
+    const rows = childrenNamed(section, /^tr$/);
+    for (const [top, row] of rows.entries()) {
+      const own = entryOf(grid, row, () => []);
+      let left = 0;
+      for (const cell of childrenNamed(row, /^t[dh]$/).filter(takesRoom)) {
+        while (own[left]) left++;
+        const [width, height] = [spanOf(cell, "colspan", WIDEST), spanOf(cell, "rowspan", rows.length - top)];
+        if ((cells += width * height) > most) return undefined;
+        for (const covered of rows.slice(top, top + height))
+          for (let column = left; column < left + width; column++) entryOf(grid, covered, () => [])[column] ??= cell;
+        left += width;
+      }
+    }
+  }
+  return grid;
+}
+
 export class Grid {
-  /** Each row's cell in each column. */
-  private readonly rows = new Map<Element, (Element | undefined)[]>();
+  private readonly rows: PlacedCells;
   private readonly header: Element[];
   /** For each column, its headings from the top down. */
   private readonly headings: string[][] = [];
@@ -37,23 +61,9 @@ export class Grid {
 
   /** `wanted` tells the header of a table that does not mark one. */
   constructor(table: Element, wanted: string[]) {
-    let cells = 0;
-    for (const section of childrenNamed(table, /^t(head|body|foot)$/)) {
-      const rows = childrenNamed(section, /^tr$/);
-      for (const [top, row] of rows.entries()) {
-        const own = entryOf(this.rows, row, () => []);
-        let left = 0;
-        for (const cell of childrenNamed(row, /^t[dh]$/).filter(takesRoom)) {
-          while (own[left]) left++;
-          const [width, height] = [spanOf(cell, "colspan", WIDEST), spanOf(cell, "rowspan", rows.length - top)];
-          if ((cells += width * height) > MOST_CELLS) throw new Problem("a table's cells span too much");
-          for (const covered of rows.slice(top, top + height))
-            for (let column = left; column < left + width; column++)
-              entryOf(this.rows, covered, () => [])[column] ??= cell;
-          left += width;
-        }
-      }
-    }
+    const rows = placeCells(table, MOST_CELLS);
+    if (!rows) throw new Problem("a table's cells span too much");
+    this.rows = rows;
     this.header = this.findHeader(new Set(wanted.map(headingKey)));
     for (const row of this.header)
       for (const [column, cell] of this.rows.get(row)?.entries() ?? []) {

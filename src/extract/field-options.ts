@@ -1,7 +1,7 @@
 import * as o from "../schema/options.ts";
 import type { Value } from "../values/value.ts";
 
-export const TYPES = ["text", "number", "integer", "price", "date", "url", "exists"] as const;
+export const TYPES = ["text", "number", "integer", "price", "date", "url", "exists", "markdown", "lines"] as const;
 
 export const selectors = (description: string): ReturnType<typeof o.oneOrList<ReturnType<typeof o.filledText>>> =>
   o.oneOrList(o.filledText(), { description, expected: "a selector, or a list of them" });
@@ -45,7 +45,8 @@ const stepOptions = {
       'A table from value to value. `"*"` catches the rest, which otherwise stay as they are. JSON\'s `null` is no value, so it gets the `default`.',
   }),
   type: o.choice(TYPES, {
-    description: "Reads the value as this type. An unreadable value is `null`. Default: as found.",
+    description:
+      "Reads the value as this type. An unreadable value is `null`. `markdown` and `lines` say how an element becomes text, before the other keys. Default: as found.",
   }),
   ...localeOptions,
   format: o.filledText({ description: "For a date, its layout in Luxon's tokens, such as `dd.MM.yyyy`." }),
@@ -63,10 +64,16 @@ const column = o.filledText({
     "The row's cell under this heading, in an HTML table or in CSV. With `select` too, that looks inside the cell.",
 });
 
-const { select, jsonld, regex, json } = sourceOptions;
-const flatKeys = o.keys({ column, select, value, jsonld, all, regex, json, ...stepOptions });
+const remove = selectors("Selects descendants to leave out of each match.");
 
-export type FieldOptions = o.Static<typeof flatKeys> & { fields?: Fields };
+const { select, jsonld, regex, json } = sourceOptions;
+const flatKeys = o.keys({ column, select, value, jsonld, all, remove, regex, json, ...stepOptions });
+
+export type FieldOptions = o.Static<typeof flatKeys> & {
+  fields?: Fields;
+  /** Not in crawl files: `auto` stands for fields that have this. */
+  auto?: { kind: "article" | "product"; name: string };
+};
 export type Field = string | string[] | FieldOptions;
 export type Fields = Record<string, Field>;
 
@@ -94,6 +101,7 @@ export const fieldSchema = o.either(
         value,
         jsonld,
         all,
+        remove,
         regex,
         json,
         fields: fieldTable("Makes each match an object of these fields. By itself, it groups fields of the row."),

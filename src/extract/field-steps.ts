@@ -10,7 +10,10 @@ import type { FieldOptions } from "./field-options.ts";
 import { FIELD_TYPES, type TypeSettings } from "./field-types.ts";
 import { parseLooseJson } from "../document/loose-json.ts";
 import { asOneRow, compileJsonQuery } from "../document/selectors/jsonpath.ts";
-import { isObject, type Match, textOf } from "../document/selectors/match.ts";
+import { compileSearch } from "../document/selectors/compile.ts";
+import { type LeaveOut, textLines } from "../document/text/lines.ts";
+import { toMarkdown } from "../document/text/markdown.ts";
+import { findAll, isObject, type Match, textOf } from "../document/selectors/match.ts";
 import { Element } from "../document/tree/nodes.ts";
 import { parseHtml } from "../document/tree/parse.ts";
 import { textContent, visibleText } from "../document/tree/text.ts";
@@ -58,7 +61,9 @@ function tidy(next: Step, keepsBlank: boolean, keepsGaps = false): Step {
   return step;
 }
 
-function readElement(element: Element, options: FieldOptions): string {
+function readElement(element: Element, options: FieldOptions, page: Surroundings, isLeftOut?: LeaveOut): string {
+  if (options.type === "lines") return textLines(element, isLeftOut);
+  if (options.type === "markdown") return toMarkdown(element, { resolve: (href) => page.resolve(href), isLeftOut });
   if (options.type === "url" && !options.json)
     return element.attribute("href") ?? element.attribute("src") ?? element.attribute("srcset") ?? visibleText(element);
   const isAsFound = !options.regex && !options.replace && !options.format;
@@ -68,9 +73,9 @@ function readElement(element: Element, options: FieldOptions): string {
       : undefined;
   if (content !== undefined) return content;
   if (/^(price|number|integer)$/.test(options.type ?? "") && !options.regex && !options.replace)
-    return amountText(element, options.type === "price");
+    return amountText(element, options.type === "price", isLeftOut);
   const readsTime = options.type === "date" && isAsFound;
-  return (readsTime ? element.attribute("datetime") : undefined) ?? visibleText(element);
+  return (readsTime ? element.attribute("datetime") : undefined) ?? visibleText(element, undefined, isLeftOut);
 }
 
 function regexStep(written: string, place: Place): Wrap {
@@ -163,10 +168,20 @@ const keepWithSpaces: Step = (match, harvest) => {
 /** Gives a function of the settings, since each selector of a fallback list may find another kind of text. */
 export function compileSteps(options: FieldOptions, place: Place): (settings: TypeSettings) => Step {
   const { regex, json, stripHtml, replace, split, map, type } = options;
+  const removal = options.remove === undefined ? undefined : compileSearch(options.remove, place.at("remove"), "all");
+  const read = (element: Element, { page }: Harvest): string => {
+    const removed = removal && new Set(findAll(removal, element));
+    return readElement(element, options, page, removed && ((inner) => removed.has(inner)));
+  };
+  const keepsBlocks = type === "markdown" || type === "lines";
+  // An API or a feed gives its markup as text.
+  const readMarkup: Wrap = (next) => (match, harvest) =>
+    next(typeof match === "string" ? read(parseHtml(`<body>${match}`).root, harvest) : match, harvest);
   const before = [
     regex !== undefined && regexStep(regex, place.at("regex")),
     json !== undefined && jsonStep(json, place.at("json"), options.all === true),
-    stripHtml === true && textStep((text) => visibleText(parseHtml(`<body>${text}`).root)),
+    (stripHtml === true || (keepsBlocks && json !== undefined)) &&
+      (keepsBlocks || removal ? readMarkup : textStep((text) => visibleText(parseHtml(`<body>${text}`).root))),
     replace !== undefined && replaceStep(replace, place.at("replace")),
     split !== undefined && textStep((text) => text.split(split)),
     map !== undefined && mapStep(map),
@@ -176,7 +191,7 @@ export function compileSteps(options: FieldOptions, place: Place): (settings: Ty
   const isPlain = [regex, stripHtml, replace, split, map, type, options.join, options.fields].every(
     (key) => key === undefined,
   );
-  if (options.join === "" && before.length === 0 && !type) return () => keepWithSpaces;
+  if (options.join === "" && before.length === 0 && !type && !removal) return () => keepWithSpaces;
   return (settings) => {
     const wraps = type ? [...before, typeStep(type, settings)] : before;
     const keep: Step = (match, harvest) => void harvest.values.push(match);
@@ -186,6 +201,13 @@ export function compileSteps(options: FieldOptions, place: Place): (settings: Ty
     );
     return keepsElements
       ? chain
-      : (match, harvest) => chain(match instanceof Element ? readElement(match, options) : match, harvest);
+      : function begin(match, harvest): void {
+          const holdsMarkup = stripHtml === true || json !== undefined;
+          if (match instanceof Element && keepsBlocks && (holdsMarkup || match.tree.isXml))
+            begin(textOf(match), harvest);
+          else if (match instanceof Element) chain(read(match, harvest), harvest);
+          else if (!keepsBlocks || holdsMarkup) chain(match, harvest);
+          else tidy(readMarkup(chain), false)(match, harvest);
+        };
   };
 }

@@ -1,5 +1,5 @@
 // What each `type` makes of a value. Nothing means that it is unreadable.
-import { parseSrcset } from "srcset";
+import { largestCandidate } from "../document/text/image-source.ts";
 import { type DateSettings, needsLocale, readDate } from "../values/dates/date.ts";
 import { decimalMarkOf, readNumber, readPrice } from "../values/number.ts";
 import { type ScalarKind, toText, type Value } from "../values/value.ts";
@@ -42,14 +42,11 @@ function number(value: Value, origin: Origin, settings: TypeSettings): Value | u
   );
 }
 
-function largestCandidate(text: string): string {
-  if (!/\s\d+(\.\d+)?[wx]\s*(,|$)/.test(text)) return text;
-  const candidates = parseSrcset(text).map(({ url, width, density }) => ({ url, size: width ?? density ?? 1 }));
-  return candidates.toSorted((a, b) => b.size - a.size)[0]?.url ?? text;
-}
-
 export const FIELD_TYPES: Record<(typeof TYPES)[number], FieldType> = {
   text: { kind: "text", read: toText },
+  // An element is made into these before the other steps, since those need text.
+  markdown: { kind: "text", read: toText },
+  lines: { kind: "text", read: toText },
   exists: { kind: "boolean", read: (value) => value !== false },
   number: { kind: "number", read: number },
   integer: {

@@ -19,6 +19,7 @@ import {
 } from "../values/value.ts";
 import type { Locale, Surroundings } from "../document/document.ts";
 import type { Field, FieldOptions, Fields } from "./field-options.ts";
+import { compileAuto, kindOfAuto } from "./auto.ts";
 import { compileSteps, Harvest } from "./field-steps.ts";
 import { FIELD_TYPES } from "./field-types.ts";
 import { pageDataIn, searchLinkedData } from "../document/linked-data.ts";
@@ -52,7 +53,8 @@ function readsJson({ select, jsonld, json }: FieldOptions): boolean {
 }
 
 export function kindOfField(options: FieldOptions): FieldKind {
-  const { value, type, select } = options;
+  const { value, type, select, auto } = options;
+  if (auto) return kindOfAuto(auto);
   if (options.join !== undefined) return "text";
   if (options.fields) return "nested";
   let kind: ScalarKind | "any" = "text";
@@ -83,12 +85,14 @@ function checkCombination(options: FieldOptions, place: Place): void {
   };
   if (options.fields)
     refuse(
-      ["stripHtml", "replace", "split", "map", "type", "join"],
+      ["remove", "stripHtml", "replace", "split", "map", "type", "join"],
       "has no meaning beside fields",
       "Move it into one of the inner fields.",
     );
   if (options.type === "exists")
     refuse(["all", "join", "default"], "has no meaning for type: exists, which is always true or false");
+  if (toList(options.select).some((source) => /::(text|attr|html)/.test(source)) && !options.stripHtml)
+    refuse(["remove"], "needs elements, but the selector gives text", "Leave out its ending.");
   if (options.column !== undefined) refuse(["value", "jsonld"], "has no meaning beside column");
   if (options.type !== "date") refuse(["format", "timezone"], "belongs to type: date");
   if (!["number", "integer", "price", "date"].includes(options.type ?? ""))
@@ -174,6 +178,7 @@ export function compileField(
   headings?: string[],
 ): ReadField {
   const options = fieldOptionsOf(field);
+  if (options.auto) return compileAuto(options.auto, locale);
   const at = (key: string): Place => (isTable(field) ? place.at(key) : place);
   checkCombination(options, place);
   const gather = compileGather(options, place, at("select"), locale, headings);

@@ -9,6 +9,7 @@ import type { Document, Locale } from "../document/document.ts";
 import { compileLinks, type Link, type LinkSource, type ReadLinks } from "./links.ts";
 import type { FollowOptions, PageOptions } from "./page-options.ts";
 import { headingsOf, withoutHeadings } from "./columns.ts";
+import { FOLDER, folderOf, isInFolder, plainAddress } from "./folder.ts";
 import { compileFields } from "./fields.ts";
 import { checkLoop, compileLoop, type FileRows, MAX_LINKS } from "./loops.ts";
 import { readsAny } from "./time-fields.ts";
@@ -98,6 +99,7 @@ export function compileFollow(
     carry,
     url,
     for: loop,
+    inFolder,
   } = typeof written === "string" ? ({} as FollowOptions) : written;
   if (!shapes.has(to))
     place.at("to").report(`There is no page type "${to}".`, suggest(to, shapes.keys(), "page types"));
@@ -119,7 +121,7 @@ export function compileFollow(
   const cursors = Object.keys(paginateOf(type.options)?.carry ?? {}).filter(isHelper);
   const hasVariants = makesVariants(type.name, to, (carry ?? loop) !== undefined, shapes);
 
-  return async ({ document: page, carry: inherited, items, passedOver, onRow, startedAt }, into) => {
+  return async ({ document: page, carry: inherited, items, passedOver, onRow, startedAt, asked }, into) => {
     const own = (type.options.each === undefined && !page.records ? items[0] : undefined) ?? inherited;
     const isPerItem =
       perItem ||
@@ -133,6 +135,7 @@ export function compileFollow(
         }));
     if (findRows && into.rows.length === 0) into.rows = sources.map(({ scope }) => scope);
     const passed = Object.fromEntries(Object.entries(inherited).filter(([name]) => !cursors.includes(name)));
+    const folder = inFolder ? (passed[FOLDER] = folderOf(page, inherited, asked)) : undefined;
     const add = (source: LinkSource, read: Awaited<ReturnType<ReadLinks>>, chosen?: Item): void => {
       onRow?.();
       into.hasRuledOut ||= !read || findRows !== undefined;
@@ -145,7 +148,8 @@ export function compileFollow(
       for (const request of read.requests) {
         // Spreading the request would cost more than all else that is done for a link.
         const { url: target, method, headers, body } = request;
-        const key = requestKey(to, request);
+        if (folder !== undefined && !isInFolder(target, folder)) continue;
+        const key = requestKey(to, inFolder ? { url: plainAddress(target), method, body } : request);
         into.links.push({ url: target, method, headers, body, to, key, priority, carry: carried, variant, optional });
       }
       if (read.requests.length > 0) return;

@@ -40,11 +40,22 @@ export function hintsFor(type: PageType, result: Extracted, wanted: (subject: st
   if (each !== undefined && items.length === 0) add(`${type.name} each`, each);
   else
     for (const [name, field] of Object.entries(fields))
-      if (items.every((item) => isEmpty(item[name])) && !isConstant(field)) add(`${type.name}.${name}`, field, each);
+      if (items.every((item) => isEmpty(item[name])) && !isConstant(field) && !fieldOptionsOf(field).auto)
+        add(`${type.name}.${name}`, field, each);
   const [follow] = followsOf(type.options);
   if (follow?.select !== undefined && links.length === 0)
     add(`${type.name} follow`, { select: follow.select, type: "url" }, follow.each);
   const select = toList(paginateOf(type.options)?.select);
   if (select.length > 0 && !next && page.facts.pageNumber === 1) add(`${type.name} paginate`, { select, type: "url" });
   return hints;
+}
+
+/** For `try`: where each of `auto`'s values came from. */
+export function originsOf({ options }: PageType, { findings }: Extracted): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(options.fields ?? {}).flatMap(([name, field]) => {
+      const origin = fieldOptionsOf(field).auto && findings?.[name]?.()?.origin;
+      return origin ? [[name, origin]] : [];
+    }),
+  );
 }

@@ -69,6 +69,10 @@ const followKeys = o.keys(
     to: o.filledText({ description: "The target's page type. Default: this one." }),
     each: rows("Selects rows. The link and `carry` are read from each."),
     for: linkLoopOption,
+    inFolder: o.flag({
+      description:
+        "Takes only pages in the start page's folder, and ignores tracking parameters in telling them apart.",
+    }),
     optional: o.flag({
       description: "A row whose link is missing or fails still gives an item, of its carried fields.",
     }),
@@ -123,7 +127,16 @@ const followEntry = o.either([o.filledText(), followKeys], {
 
 export const pageSchema = o.keys(
   {
-    fields: fieldTable("The page gives one item of these fields, if any selector finds a value."),
+    auto: o.choice(["article", "product"], {
+      description:
+        "Finds the fields by itself. `article` gives the main content of any page, and `product` a shop's product.",
+    }),
+    fields: Object.assign(
+      fieldTable(
+        "The page gives one item of these fields, if any selector finds a value. Beside `auto`, `null` takes a field away.",
+      ),
+      { additionalProperties: { if: { type: "null" }, else: { $ref: "#/definitions/field" } } },
+    ),
     each: rows("Selects rows: the page gives one item for each."),
     follow: o.oneOrList(followEntry, {
       description: "The links to follow. A bare selector is short for `{ select: … }`.",

@@ -7,6 +7,8 @@ import { formatCount } from "../values/units.ts";
 import { requestKey, type WebRequest } from "../values/url.ts";
 import { isEmpty, type Item, toList, type Value } from "../values/value.ts";
 import { type Body, Document, isRecords, type Note, type Syntax, syntaxOf } from "../document/document.ts";
+import type { Findings } from "../content/findings.ts";
+import { findingsOn } from "./auto.ts";
 import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields, fieldOptionsOf, type Row } from "./fields.ts";
 import { compileFollow, compilePaginate, type Followed, type PageType, type ReadPage } from "./follow.ts";
@@ -45,6 +47,8 @@ export interface Extracted extends Followed {
   notes: Note[];
   /** The page type's `blocked` matches. Nothing else is read then. */
   isBlocked?: boolean;
+  /** What `auto` found. */
+  findings?: Findings | undefined;
   untilFields?: Item | undefined;
   /** The selectors that found nothing in any row. */
   emptyFields: string[];
@@ -141,7 +145,10 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
     const { request, asked, carry = {}, onRow, startedAt } = input;
     const isBlocked = blocked?.(document.root, (match) => match !== false && match !== null);
     const rows = isBlocked ? [] : withoutHeadings(findRows?.(document) ?? document.records ?? [], headings);
-    const items = isBlocked ? [] : await readItems(document, rows, carry, onRow);
+    const findings = options.auto && findingsOn(document, options.auto, locale);
+    const hasNone = options.auto !== undefined && !findings;
+    if (hasNone) document.notes.push({ kind: "page", subject: `it has no ${options.auto}`, example: input.facts.url });
+    const items = isBlocked || hasNone ? [] : await readItems(document, rows, carry, onRow);
     const page: ReadPage = { asked, document, request, carry, onRow, items, startedAt, passedOver: paginate && [] };
     const result: Extracted = {
       document,
@@ -149,7 +156,8 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
       rows,
       links: [],
       unlinkedRows: [],
-      hasRuledOut: false,
+      hasRuledOut: hasNone,
+      findings: findings || undefined,
       notes: document.notes,
       emptyFields: selected.filter((name) => items.every((item) => isEmpty(item[name]))),
       values: () => items.map((item) => selected.map((name) => item[name] ?? null)),

@@ -3,6 +3,7 @@ import { columnsOfLoop } from "../extract/loops.ts";
 import { planCode } from "./plan-code.ts";
 import { checkLoopNames, loopEntriesOf, readLoopFiles } from "./plan-loops.ts";
 import { planStarts } from "./plan-starts.ts";
+import { withAutoFields } from "../extract/auto.ts";
 import { checkTimezone } from "../extract/fields.ts";
 import { readsNew } from "../extract/until.ts";
 import { paginateOf, type SiteSpec } from "../extract/page-graph.ts";
@@ -53,7 +54,10 @@ export function compilePlan(
   cut: Path[],
 ): Omit<Plan, "redact" | "keepSecret" | "secrets" | "variables" | "file" | "subject"> {
   const root = new Place(stack);
-  const { pages = {}, login, locale, timezone, limits = {}, order } = withDefaults(crawlSchema, data, "order");
+  const pages = Object.fromEntries(
+    Object.entries(data.pages ?? {}).map(([type, page]) => [type, withAutoFields(page, root.at("pages", type))]),
+  );
+  const { login, locale, timezone, limits = {}, order } = withDefaults(crawlSchema, data, "order");
   const resolve = (place: Place, path: string): string => stack.resolve(place.path, path);
   const { functions, words, ...code } = planCode(data, root, resolve);
   stack.functions = functions;

@@ -11,6 +11,7 @@ import type { Plan } from "./plan.ts";
 import type { CrawlFile } from "./schema.ts";
 import { findSecrets, isSecretUse, maskNamedValues, redactor } from "./secrets.ts";
 import { CrawlFileStack } from "./crawl-file-stack.ts";
+import { crawlOfUrl, isUrl } from "./url-crawl.ts";
 import { expand, fillVariables, type Use, type Variables } from "./variables.ts";
 
 export interface LoadSettings {
@@ -135,7 +136,13 @@ function checkStack(stack: CrawlFileStack, variables: Variables, settings: LoadS
 export function check(source: string | object, settings: LoadSettings = {}): Checked {
   const variables = { ...process.env, ...settings.variables };
   try {
-    return checkStack(new CrawlFileStack(source, (text) => expand(text, variables)), variables, settings);
+    return checkStack(
+      new CrawlFileStack(typeof source === "string" && isUrl(source) ? crawlOfUrl(source) : source, (text) =>
+        expand(text, variables),
+      ),
+      variables,
+      settings,
+    );
   } catch (error) {
     if (error instanceof CrawlFileError) {
       const diagnostics = error.diagnostics.map((one) => ({ ...one, text: maskNamedValues(one.text) }));

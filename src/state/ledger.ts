@@ -34,7 +34,7 @@ export interface OutputFile {
   partialStamp?: Stamp | undefined;
 }
 
-/** What one attempt has made ready to publish. A table's rows are in the outbox, under this name. */
+/** What one attempt has made ready to publish. `tables` names the destinations that publish by themselves: databases, whose rows are in the outbox, and folders. */
 export interface Outputs {
   files: OutputFile[];
   tables: string[];

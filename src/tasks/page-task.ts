@@ -4,7 +4,7 @@ import { entryOf } from "../base/lazy.ts";
 import { loadPdfReader, readPdf } from "../document/pdf.ts";
 import { printToStandardError } from "../extract/page-code.ts";
 import { cookiesOf, headersOf } from "../extract/reply-facts.ts";
-import { hintsFor } from "../extract/hints.ts";
+import { hintsFor, originsOf } from "../extract/hints.ts";
 import type { Extracted } from "../extract/page.ts";
 import type { Site, SitePage } from "../extract/site.ts";
 import { MAX_SITEMAP_BYTES, readSitemap } from "../document/sitemap.ts";
@@ -15,6 +15,8 @@ import { send, validatorsOf } from "../http/cache.ts";
 import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts";
 import { isGzip, unpack } from "../http/unpack.ts";
 import type { PageFacts } from "../values/expression.ts";
+import { FOLDER, isInFolder } from "../extract/folder.ts";
+import { toText } from "../values/value.ts";
 import { attempt, resultOfError } from "./attempt.ts";
 import {
   failure,
@@ -30,6 +32,8 @@ import {
 /** RFC 9309 asks that at least this much be read. */
 const ROBOTS_BYTES = 512 * 1024;
 const LARGEST_KEPT = 4 * 1024 ** 2;
+/** A page with more main content than this is no error message, however often it comes. */
+const LONGEST_ERROR = 600;
 const MOST_OUTLINED = 10_000;
 const NOT_TEXT =
   /^\s*(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|x-(gzip|tar|bzip|xz|7z|rar)|octet-stream|msword|epub|vnd\.(ms-|openxml|oasis)))/i;
@@ -69,7 +73,9 @@ export class PageWorker {
     const { request, job } = task;
     const type = job.kind === "page" ? this.site.pages.get(job.type) : undefined;
     const anyType = job.kind !== "page" || (type?.syntax ?? type?.options.use) !== undefined;
-    const wanted = (head: Head): boolean => isSuccess(head) && (anyType || !NOT_TEXT.test(contentTypeOf(head)));
+    const isUnreadable = (contentType: string): boolean =>
+      type?.options.auto ? !/^\s*$|html/i.test(contentType) : NOT_TEXT.test(contentType);
+    const wanted = (head: Head): boolean => isSuccess(head) && (anyType || !isUnreadable(contentTypeOf(head)));
     const limited = withLimitsFor(task);
     return attempt(
       request.url,
@@ -132,6 +138,8 @@ export class PageWorker {
   private async page({ request }: Task, job: PageJob, received: Reply, watch: Watch): Promise<Result & Receipt> {
     const type = this.site.pages.get(job.type);
     if (!type) return { kind: "skipped", reason: `the page type ${job.type} is gone` };
+    if (job.asked !== undefined && job.carry?.[FOLDER] && !isInFolder(request.url, toText(job.carry[FOLDER])))
+      return { kind: "skipped", reason: "redirected out of the start page's folder" };
     // A data file may be packed in itself, as items.csv.gz is.
     const isPacked = type.syntax !== undefined && isGzip(received.body);
     const reply = isPacked ? { ...received, body: unpack(received.body, "gzip", request.maxSize) } : received;
@@ -228,13 +236,17 @@ export class PageWorker {
     const isEmpty =
       gaveNothing && !found.hasRuledOut && !passedOver?.length && !notes.some((note) => note.kind === "item");
     if (isEmpty && type.syntax === undefined && !MARKUP_OR_JSON.test(contentTypeOf(reply))) return notAPage(reply, url);
-    notes.push(...hintsFor(type, found, (subject) => this.explained.size < this.explained.add(subject).size));
+    const isFirst = (subject: string): boolean => this.explained.size < this.explained.add(subject).size;
+    notes.push(...hintsFor(type, found, isFirst));
+    const { auto } = type.options;
     const paginate = paginateOf(type.options);
     const mayBeEmpty = isList(type.options) || document.records !== undefined;
     const filled = items.length > 0 ? type.selected.length - emptyFields.length : 0;
     const isSparse = 2 * filled <= type.selected.length || type.selected.length === 1;
     // An API may well give many the same short answer.
-    const mayBeError = !gaveNothing && job.pageNumber === 1 && (document.syntax !== "json" || emptyFields.length > 0);
+    const hasContent = auto !== undefined && toText(found.findings?.text?.()?.value).length > LONGEST_ERROR;
+    const mayBeError =
+      !gaveNothing && !hasContent && job.pageNumber === 1 && (document.syntax !== "json" || emptyFields.length > 0);
     const validators = type.options.reuse ? validatorsOf(reply) : undefined;
     const needsOutline = isEmpty
       ? mayBeEmpty || paginate
@@ -252,12 +264,13 @@ export class PageWorker {
       notes,
       isEmpty,
       blank: isEmpty && !mayBeEmpty,
-      outline: needsOutline ? outlineOf(document, rowsOf(found)) : undefined,
+      outline: needsOutline && (paginate || !auto) ? outlineOf(document, rowsOf(found)) : undefined,
       isClosed: paginate && document.syntax === "html" ? isClosed(content) : undefined,
       listsNext:
         next && (paginate?.select ?? paginate?.header) === undefined && linksTo(document, next, paginate?.param),
       otherPager: job.pageNumber === 2 && paginate?.param ? otherPagerOf(document, paginate.param) : undefined,
       fingerprint: mayBeError ? fingerprintOf(found, content, isSparse) : undefined,
+      origins: found.findings && isFirst(`${job.type} origins`) ? originsOf(type, found) : undefined,
       filled,
       emptyFields,
       session: document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined,

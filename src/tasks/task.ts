@@ -107,6 +107,8 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
   filled: number;
   emptyFields: string[];
   session?: Session | undefined;
+  /** For `auto`, on the first page of its type. */
+  origins?: Record<string, string> | undefined;
   /** For the expressions that run at the coordinator. */
   replyFacts?: Pick<PageFacts, "headers" | "cookies"> | undefined;
   /** For `reuse`: the headers that ask whether it has changed. */

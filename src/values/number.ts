@@ -249,3 +249,11 @@ export function readPrice(written: string, decimal: DecimalMark | undefined, loc
   if (first && /^(-\d{2,}){2}/.test(text.slice(endOf(first)))) return undefined;
   return first ? valueAt(text, first, reader) : FREE.test(text) ? 0 : undefined;
 }
+
+/** Whether some amount in the text has a currency beside it. */
+export function hasCurrency(written: string): boolean {
+  const [text, { before, after }] = [plainText(written), currency()];
+  for (let match = nextNumber(text, 0); match; match = nextNumber(text, endOf(match)))
+    if (before.test(text.slice(0, match.index)) || after.test(text.slice(endOf(match)))) return true;
+  return false;
+}

@@ -33,6 +33,7 @@ export interface RunFlags extends Choice {
   quiet?: boolean;
   verbose?: boolean;
   jobs?: number;
+  print?: boolean;
 }
 
 export function retryCommand(

@@ -20,9 +20,10 @@ export function compileSelector(source: string, place: Place): Selector {
   return place.attempt(compilers[languageOf(source)], NOTHING);
 }
 
-/** A selector, or a list of which the first that matches anything wins. */
-export function compileSearch(select: string | string[], place: Place): Search {
+/** A selector, or a list of which the first that matches anything wins, unless all are to count. */
+export function compileSearch(select: string | string[], place: Place, counts: "first" | "all" = "first"): Search {
   const selectors = place.members(select).map(([source, at]) => compileSelector(source, at));
+  if (counts === "all") return (scope, visit) => selectors.some(({ search }) => search(scope, visit));
   return (scope, visit) => {
     let matched = false;
     for (const { search } of selectors) {

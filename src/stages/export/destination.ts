@@ -17,6 +17,7 @@ import { type Columns, type Item, toList, toText } from "../../values/value.ts";
 import type { Destination, Planning, StageContext } from "../stage.ts";
 import { databasePublisher, openDatabaseSink } from "./database-sink.ts";
 import { openFileSink, openStreamSink } from "./file-sink.ts";
+import { folderPublisher, openFolderSink } from "./folder-sink.ts";
 import type { ExportOptions } from "./options.ts";
 import type { Sink } from "./sink.ts";
 
@@ -161,6 +162,43 @@ function planFile(
   };
 }
 
+function isFolder(target: string): boolean {
+  return /[/\\]$/.test(target) && [undefined, ...BUCKET_SCHEMES].includes(schemeOf(target));
+}
+
+function planFolder(
+  options: ExportOptions,
+  columns: Columns,
+  planning: Planning,
+  refuse: Refuse,
+  at: Place,
+): PlannedDestination {
+  const { to, append = planning.isIncremental, fields } = options;
+  refuse(["key", "table", "live", "batch", "encoding", "delimiter", "raw"], "has no meaning for markdown");
+  if (to === "-" || schemeOf(to) !== undefined) at.report("markdown needs a local folder.");
+  if (/\{\{(?! *\$crawl *\}\})/.test(to)) at.report("A folder's path may hold only {{ $crawl }}.");
+  if (planning.names.fields && !columns.has("markdown"))
+    at.report(
+      "A folder gets a Markdown file for each item, so items need a field called markdown.",
+      "Use auto: article, or a field with type: markdown.",
+    );
+  const plan = {
+    name: nameOf(to, planning.crawl),
+    folder: to.replaceAll(/\{\{.*?\}\}/g, planning.crawl),
+    append,
+    omitsText: fields === undefined,
+  };
+  return {
+    name: plan.name,
+    isLive: false,
+    replaces: !append,
+    isTabular: false,
+    isFile: false,
+    open: (context) => openFolderSink(plan, context),
+    publisher: (context) => folderPublisher(plan, context),
+  };
+}
+
 /** `at` is where the target is written. */
 export function planDestination(
   options: ExportOptions,
@@ -168,10 +206,15 @@ export function planDestination(
   planning: Planning,
   at: Place,
 ): PlannedDestination | undefined {
-  const [name, kind] = at.attempt(() => kindOf(options), undefined) ?? [];
   const refuse: Refuse = (keys, why) => {
     for (const key of keys) if (options[key] !== undefined) planning.place.at(key).reportKey(`${key} ${why}.`);
   };
+  if (options.format === "markdown" || (options.format === undefined && isFolder(options.to))) {
+    const destination = planFolder(options, columns, planning, refuse, at);
+    planning.exportsTo(destination, at);
+    return destination;
+  }
+  const [name, kind] = at.attempt(() => kindOf(options), undefined) ?? [];
   if (!kind || !name) return undefined;
   const isFile = "isText" in kind;
   const destination = isFile

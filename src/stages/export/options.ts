@@ -10,11 +10,14 @@ const inCode = (names: string[], before: string, after: string): string =>
 const exportKeys = o.keys(
   {
     to: o.filledText({
-      description: `The target, whose ending or scheme picks the format: ${inCode(endings, ".", "")}, any text format plus \`.gz\`, ${inCode(schemes, "", "://")}, or \`-\` for standard output. A path may hold \`{{ $crawl }}\`, \`{{ $time }}\` and \`{{ $batch }}\`.`,
+      description: `The target, whose ending or scheme picks the format: ${inCode(endings, ".", "")}, any text format plus \`.gz\`, ${inCode(schemes, "", "://")}, \`/\` for a folder of Markdown files, or \`-\` for standard output. A path may hold \`{{ $crawl }}\`, \`{{ $time }}\` and \`{{ $batch }}\`.`,
     }),
-    format: o.choice([...Object.keys(FORMATS), ...Object.keys(DATABASES).filter((name) => DATABASES[name]?.endings)], {
-      description: "The format, where the target does not tell.",
-    }),
+    format: o.choice(
+      [...Object.keys(FORMATS), "markdown", ...Object.keys(DATABASES).filter((name) => DATABASES[name]?.endings)],
+      {
+        description: "The format, where the target does not tell.",
+      },
+    ),
     fields: o.either([o.list(o.filledText(), { minItems: 1 }), o.table(o.filledText(), { minProperties: 1 })], {
       description:
         "The fields to write, in order: a list, or a table from output name to field. Default: all but the helpers.",

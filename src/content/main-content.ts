@@ -1,0 +1,152 @@
+// Finds a page's main content: the element that holds it, and what to leave out of that. An article is cut close, around its
+// paragraphs; of a thread the posts are kept; and of any other page, all that is not its surroundings.
+import type { Element } from "../document/tree/nodes.ts";
+import { visibleText } from "../document/tree/text.ts";
+import { type Box, boxesBelow, boxesIn, greatest, holds, isProse, sumUp, weightOf } from "./boxes.ts";
+import { BODY, CONTENT, FINE_PRINT, NOTE } from "./marks.ts";
+import type { PageKind } from "./page-data.ts";
+import { leaveOutSurroundings } from "./surroundings.ts";
+import { findPosts, keepOnlyPosts } from "./thread.ts";
+
+export const debug: any = {};
+
+export interface MainContent {
+  root: Element;
+  isLeftOut: (element: Element) => boolean;
+}
+
+/** How much prose must stand side by side to make an article: a length, and a share of all the prose. */
+const ARTICLE = { stated: { length: 300, share: 0.35 }, unstated: { length: 1000, share: 0.6 } };
+/** A note or a list of links that is more than this share of the content is no aside. */
+const ASIDE_SHARE = 0.3;
+const SHORTEST_REPEAT = 15;
+const PART_OF_TEXT = /^([uo]l|li|table|tbody|tr|dl|blockquote|p|pre|code|h\d)$/;
+
+function isMain({ element, marks }: Box): boolean {
+  return element.name === "main" || ((marks & CONTENT) !== 0 && element.attribute("role") === "main");
+}
+
+/** The box in which the most prose stands side by side, if that makes the page an article. */
+function findParagraphs(boxes: Box[], root: Box, headline: Box | undefined, kind: PageKind): Box | undefined {
+  const lengths = new Map<Box, number>();
+  for (const box of boxesBelow(boxes, root).filter(isProse)) {
+    let holder = box.line > 1000 ? box : (box.parent ?? root);
+    // Wrappers, lists and quotes do not part a paragraph from its neighbours.
+    while (
+      holder !== box &&
+      holder !== root &&
+      (holder.text < 1.3 * box.line || /^([uo]l|li|blockquote)$/.test(holder.element.name))
+    )
+      holder = holder.parent ?? root;
+    lengths.set(holder, (lengths.get(holder) ?? 0) + box.line);
+  }
+  const [holder, length = 0] = greatest(lengths, ([, sum]) => sum) ?? [];
+  const least = ARTICLE[kind === "article" ? "stated" : "unstated"];
+  const between = boxes.slice(headline?.index ?? holder?.index, holder?.index).reduce((sum, { line }) => sum + line, 0);
+  return length > least.length && length > least.share * root.prose && between < length ? holder : undefined;
+}
+
+/** The innermost box that is named as a body of text, and has most of the prose. */
+function namedBody(boxes: Box[], root: Box): Box {
+  const named = boxesBelow(boxes, root).filter(
+    ({ marks, prose }) => marks & BODY && prose > Math.max(300, 0.6 * root.prose),
+  );
+  return named.reduce((best, box) => (best === root || box.prose > 0.85 * best.prose ? box : best), root);
+}
+
+function worthInArticle({ prose, text, linked }: Box): number {
+  return prose + 0.1 * Math.max(0, text - linked - prose) - 0.4 * Math.min(linked, text - prose);
+}
+
+/** The smallest box around `core` that is worth nearly as much as any. */
+function innermost(boxes: Box[], root: Box, core: Box, worthOf: (box: Box) => number): Box {
+  const holders = [root, ...boxesBelow(boxes, root)].filter(
+    (box) => holds(box, core) && !PART_OF_TEXT.test(box.element.name),
+  );
+  const most = worthOf(greatest(holders, worthOf) ?? root);
+  return holders.findLast((box) => worthOf(box) >= 0.8 * most) ?? root;
+}
+
+function isLinkList(box: Box): boolean {
+  const { prose, linked, text, element } = box;
+  return (
+    box.block === box &&
+    prose === 0 &&
+    linked > 0.7 * text &&
+    !/^(li|t[dhr]|tbody|table|h\d|dt|pre)$/.test(element.name)
+  );
+}
+
+function leaveOutAsides(
+  boxes: Box[],
+  root: Box,
+  headline: Box | undefined,
+  isArticle: boolean,
+  isThread: boolean,
+): void {
+  const isMostlyProse = !isThread && (isArticle || root.prose > 0.6 * root.text);
+  const lines = new Set<string>();
+  for (const box of boxesBelow(boxes, root)) {
+    const isSmall = box.text < ASIDE_SHARE * root.text;
+    // A marked word within a sentence stays.
+    const standsAlone = box.block === box || box.text > box.block.line / 2;
+    const isNote = (box.marks & (isArticle ? NOTE | FINE_PRINT : FINE_PRINT)) !== 0 && standsAlone && isSmall;
+    const isMenu =
+      isLinkList(box) &&
+      ((isMostlyProse && isSmall) ||
+        (headline !== undefined &&
+          box.end <= headline.index &&
+          isSmall &&
+          box.parent !== undefined &&
+          holds(box.parent, headline)));
+    // Pages say things twice, for a wide and a narrow screen or in a carousel.
+    const isRepeat =
+      !isArticle &&
+      !isThread &&
+      box.line > SHORTEST_REPEAT &&
+      box.line === box.text &&
+      !/^(pre|t[dh]|d[dt])$/.test(box.element.name) &&
+      lines.size === lines.add(visibleText(box.element)).size;
+    if (isNote || isMenu || isRepeat) box.isLeftOut = true;
+  }
+}
+
+/** Headings at the end, whose sections have been left out. */
+function leaveOutLastHeadings(boxes: Box[], root: Box): void {
+  for (const box of boxes.slice(root.index + 1, root.end).toReversed()) {
+    if (box.line === 0) continue;
+    if (!/^h\d$/.test(box.element.name)) return;
+    box.isLeftOut = true;
+  }
+}
+
+/** Gives nothing for a page that has only its surroundings. */
+export function findMainContent(body: Element, heading: Element | undefined, kind: PageKind): MainContent | undefined {
+  const boxes = sumUp(boxesIn(body));
+  debug.boxes = boxes;
+  const top = boxes[0] as Box;
+  const headline = boxes.find(({ element }) => element === heading);
+  const main = greatest(boxes.filter(isMain), weightOf);
+  leaveOutSurroundings(boxes, headline, main);
+  let root = main && weightOf(main) > (holds(main, headline) ? 0.1 : 0.3) * weightOf(top) ? main : top;
+  const posts = findPosts(boxes, root, kind === "thread");
+  const paragraphs = posts ? undefined : findParagraphs(boxes, root, headline, kind);
+  debug.kind = posts ? "thread" : paragraphs ? "article" : "other";
+  if (posts) keepOnlyPosts(boxes, root, posts);
+  else root = namedBody(boxes, root);
+  if (paragraphs) root = innermost(boxes, root, paragraphs, worthInArticle);
+  else if (root === top && headline && !posts) root = innermost(boxes, root, headline, weightOf);
+  leaveOutAsides(boxes, root, headline, paragraphs !== undefined, posts !== undefined);
+  if (headline) headline.isLeftOut = true;
+  sumUp(boxes);
+  if (paragraphs) leaveOutLastHeadings(boxes, root);
+  // Links alone are a menu, unless they stand under a headline, as in an index, or are as long as headlines themselves.
+  const hasLongLinks =
+    boxesBelow(boxes, root).filter(({ lineLinked, end, index }) => lineLinked > 30 && end - index < 8).length >= 5;
+  const isContent =
+    root.text > 1.2 * root.linked || (root.text > 0 && (headline !== undefined || root === main || hasLongLinks));
+  if (!isContent) return undefined;
+  const kept = new Set<Element>();
+  for (const box of boxes.slice(root.index, root.end)) if (!box.isLeftOut) kept.add(box.element);
+  return { root: root.element, isLeftOut: (element) => !kept.has(element) };
+}
