@@ -1,5 +1,5 @@
 // The race: npm run bench -- [JOB…] [--runs 3] [--data FOLDER] [--alone] [--chart FILE]
-// FOLDER holds pages/*.html.gz, for the job "real". --alone leaves out the peers.
+// FOLDER holds pages/*.html.gz, for the jobs "real" and "markdown". --alone leaves out the peers.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -14,6 +14,9 @@ const JOBS = {
   docs: { site: "docs", peers: ALL, items: 500, agreement: 0.99 },
   // The peers' parsers repair broken pages in ways of their own, and Go's hides what is in noscript.
   real: { site: "real", peers: ALL, items: 1900, agreement: 0.9 },
+  // The two find a page's content by different rules, so only the pages are compared.
+  markdown: { site: "real", peers: ["Crawlee"], items: 1900, agreement: 0.1 },
+  code: { site: "catalog", peers: ["Crawlee"], items: 10_000 },
   gallery: { site: "gallery", peers: ["Scrapy", "Crawlee"], items: 100, files: 3000 },
   slow: { peers: ["Scrapy", "Crawlee"], items: 20_000 },
   xpath: { site: "catalog", peers: ["Scrapy"], items: 10_000 },
@@ -106,7 +109,7 @@ printHead("Job", "Tool", "Wall (s)", "Times runcrawl's", "CPU (s)", "Peak (MB)",
 const results = [];
 for (const name of positionals.length > 0
   ? positionals
-  : Object.keys(JOBS).filter((job) => job !== "real" || flags.data))
+  : Object.keys(JOBS).filter((job) => JOBS[job].site !== "real" || flags.data))
   results.push(...(await race(name, JOBS[name])));
 if (flags.chart)
   writeFileSync(flags.chart, chart(results.filter(({ job }) => ["catalog", "docs", "real", "gallery"].includes(job))));

@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { CheerioCrawler, Configuration, log, LogLevel } from "@crawlee/cheerio";
+import { CheerioCrawler, Configuration, HttpCrawler, log, LogLevel } from "@crawlee/cheerio";
 
 const [job, site, output] = process.argv.slice(2);
 const range = (count) => Array.from({ length: count }, (_, index) => index);
@@ -31,6 +31,26 @@ async function saveImage(url) {
     sharp(bytes).resize(size, size, { fit: "inside" }).toFile(`images/thumbs/${folder}/${name}`);
   await Promise.all([writeFile(`images/full/${name}`, bytes), thumb(50, "small"), thumb(270, "big")]);
   return { url, path: `full/${name}`, checksum: hash("md5", bytes) };
+}
+
+/** With no cheerio tree beside the one that Readability needs. */
+async function markdownReader() {
+  const [{ Readability }, { parseHTML }, { default: Turndown }] = await Promise.all(
+    ["@mozilla/readability", "linkedom", "turndown"].map((name) => import(name)),
+  );
+  const turndown = new Turndown();
+  return ({ body, request: { url, label }, addRequests }) => {
+    const { document } = parseHTML(String(body));
+    const hrefs = label ? [] : Array.from(document.querySelectorAll("a.entry"), (link) => link.getAttribute("href"));
+    if (!label) return addRequests(hrefs.map((href) => ({ url: new URL(href, url).href, label: "page" })));
+    const article = new Readability(document, { serializer: (element) => element }).parse();
+    items.push({
+      url,
+      title: article?.title,
+      author: article?.byline,
+      markdown: article && turndown.turndown(article.content),
+    });
+  };
 }
 
 const JOBS = {
@@ -73,6 +93,11 @@ const JOBS = {
       images: values($, "img", "src"),
     })),
   },
+  markdown: {
+    start: [`${site}/real/index.html`],
+    handle: job === "markdown" && (await markdownReader()),
+    Crawler: HttpCrawler,
+  },
   gallery: {
     start: range(100).map((album) => `${site}/gallery/${album}/index.html`),
     async handle({ $, request }) {
@@ -88,7 +113,7 @@ const JOBS = {
   one: { start: [`${site}/catalog/p/1.html`], handle: title },
 };
 
-const { start, handle, concurrency = 32 } = JOBS[job];
+const { start, handle, concurrency = 32, Crawler = CheerioCrawler } = JOBS[job === "code" ? "catalog" : job];
 log.setLevel(LogLevel.OFF);
 if (sharp)
   for (const folder of ["full", "thumbs/small", "thumbs/big"]) mkdirSync(`images/${folder}`, { recursive: true });
@@ -99,5 +124,5 @@ const options = {
   useSessionPool: false,
   persistCookiesPerSession: false,
 };
-await new CheerioCrawler(options, new Configuration({ persistStorage: false })).run(start);
+await new Crawler(options, new Configuration({ persistStorage: false })).run(start);
 writeFileSync(output, items.map((item) => `${JSON.stringify(item)}\n`).join(""));

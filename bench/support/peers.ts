@@ -34,7 +34,9 @@ export const PEERS = {
     if (!existsSync(join(folder, "node_modules"))) {
       mkdirSync(folder, { recursive: true });
       writeFileSync(join(folder, "package.json"), "{}");
-      run("npm", ["install", "@crawlee/cheerio@3", "sharp"], { cwd: folder });
+      run("npm", ["install", "@crawlee/cheerio@3", "sharp", "@mozilla/readability", "linkedom", "turndown"], {
+        cwd: folder,
+      });
     }
     copyFileSync(join(BENCH, "peers", "crawlee-jobs.mjs"), join(folder, "jobs.mjs"));
     return [process.execPath, join(folder, "jobs.mjs")];

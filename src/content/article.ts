@@ -11,6 +11,7 @@ import { readDate } from "../values/dates/date.ts";
 import { isTable, toList, type Value } from "../values/value.ts";
 import { type Findings, firstOf, type Source } from "./findings.ts";
 import { findMainContent } from "./main-content.ts";
+import { NEEDS_RENDER, NO_CONTENT } from "./no-content.ts";
 import { headingText, lettersOf, nameOfElement, PageData, plainTextOf } from "./page-data.ts";
 
 export const ARTICLE_TYPES = ["NewsArticle", "BlogPosting", "Article"];
@@ -34,8 +35,8 @@ function whyEmpty(page: Document, body: Element | undefined): { subject: string;
     page.named("script").length > 0 &&
     (body ? visibleText(body, undefined, ({ name }) => name === "noscript") : "").length < 100;
   return isShell
-    ? { subject: "it is empty without its scripts, so it needs render", fix: "Add render: true to the page type." }
-    : { subject: "it has no main content" };
+    ? { subject: NEEDS_RENDER, fix: "Add render: true to the page type. For a bare URL, --print gives its crawl file." }
+    : { subject: NO_CONTENT };
 }
 
 export function readArticle(page: Document, locale: Locale): Findings {

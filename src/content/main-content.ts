@@ -1,6 +1,6 @@
 // Finds a page's main content: the element that holds it, and what to leave out of that. An article is cut close, around its
 // paragraphs; of a thread the posts are kept; and of any other page, all that is not its surroundings.
-import type { Element } from "../document/tree/nodes.ts";
+import { type Element, elementBefore } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
 import { type Box, boxesBelow, boxesIn, greatest, holds, isProse, sumUp, weightOf } from "./boxes.ts";
 import { BODY, CONTENT, FINE_PRINT, NOTE } from "./marks.ts";
@@ -8,10 +8,10 @@ import type { PageKind } from "./page-data.ts";
 import { leaveOutSurroundings } from "./surroundings.ts";
 import { findPosts, keepOnlyPosts } from "./thread.ts";
 
-export const debug: any = {};
-
 export interface MainContent {
   root: Element;
+  /** It is one running text, not a thread or a page of parts. */
+  isArticle: boolean;
   isLeftOut: (element: Element) => boolean;
 }
 
@@ -20,7 +20,7 @@ const ARTICLE = { stated: { length: 300, share: 0.35 }, unstated: { length: 1000
 /** A note or a list of links that is more than this share of the content is no aside. */
 const ASIDE_SHARE = 0.3;
 const SHORTEST_REPEAT = 15;
-const PART_OF_TEXT = /^([uo]l|li|table|tbody|tr|dl|blockquote|p|pre|code|h\d)$/;
+const PART_OF_TEXT = /^([uo]l|li|table|tbody|tr|td|d[ld]|section|blockquote|p|pre|code|h\d)$/;
 
 function isMain({ element, marks }: Box): boolean {
   return element.name === "main" || ((marks & CONTENT) !== 0 && element.attribute("role") === "main");
@@ -77,6 +77,12 @@ function isLinkList(box: Box): boolean {
   );
 }
 
+/** A line of the text leads up to it, and ends in a colon. */
+function isIntroduced({ element }: Box): boolean {
+  const before = /^[uo]l$/.test(element.name) ? elementBefore(element) : null;
+  return before?.name === "p" && /.{15}[:：]$/.test(visibleText(before));
+}
+
 function leaveOutAsides(
   boxes: Box[],
   root: Box,
@@ -85,6 +91,8 @@ function leaveOutAsides(
   isThread: boolean,
 ): void {
   const isMostlyProse = !isThread && (isArticle || root.prose > 0.6 * root.text);
+  // In the news, a paragraph of links leads to other stories. Beside code it is a reference.
+  const isManual = boxesBelow(boxes, root).some(({ element }) => element.name === "code");
   const lines = new Set<string>();
   for (const box of boxesBelow(boxes, root)) {
     const isSmall = box.text < ASIDE_SHARE * root.text;
@@ -93,6 +101,9 @@ function leaveOutAsides(
     const isNote = (box.marks & (isArticle ? NOTE | FINE_PRINT : FINE_PRINT)) !== 0 && standsAlone && isSmall;
     const isMenu =
       isLinkList(box) &&
+      !isIntroduced(box) &&
+      !/^(li|t[dh]|dd)$/.test(box.parent?.element.name ?? "") &&
+      !(isManual && box.element.name === "p") &&
       ((isMostlyProse && isSmall) ||
         (headline !== undefined &&
           box.end <= headline.index &&
@@ -123,15 +134,13 @@ function leaveOutLastHeadings(boxes: Box[], root: Box): void {
 /** Gives nothing for a page that has only its surroundings. */
 export function findMainContent(body: Element, heading: Element | undefined, kind: PageKind): MainContent | undefined {
   const boxes = sumUp(boxesIn(body));
-  debug.boxes = boxes;
   const top = boxes[0] as Box;
   const headline = boxes.find(({ element }) => element === heading);
   const main = greatest(boxes.filter(isMain), weightOf);
-  leaveOutSurroundings(boxes, headline, main);
+  leaveOutSurroundings(boxes, headline, main, kind === "article");
   let root = main && weightOf(main) > (holds(main, headline) ? 0.1 : 0.3) * weightOf(top) ? main : top;
-  const posts = findPosts(boxes, root, kind === "thread");
+  const posts = findPosts(boxes, root, headline, kind);
   const paragraphs = posts ? undefined : findParagraphs(boxes, root, headline, kind);
-  debug.kind = posts ? "thread" : paragraphs ? "article" : "other";
   if (posts) keepOnlyPosts(boxes, root, posts);
   else root = namedBody(boxes, root);
   if (paragraphs) root = innermost(boxes, root, paragraphs, worthInArticle);
@@ -148,5 +157,5 @@ export function findMainContent(body: Element, heading: Element | undefined, kin
   if (!isContent) return undefined;
   const kept = new Set<Element>();
   for (const box of boxes.slice(root.index, root.end)) if (!box.isLeftOut) kept.add(box.element);
-  return { root: root.element, isLeftOut: (element) => !kept.has(element) };
+  return { root: root.element, isArticle: paragraphs !== undefined, isLeftOut: (element) => !kept.has(element) };
 }

@@ -75,6 +75,8 @@ const POST_NAME =
   /^(post|message|comment|reply|answer)$|(post|message|msg|comment|reply|answer)[-_]*(body|content|text|message)$/i;
 const FOR_SCREEN_READERS =
   /^(sr-only|screen-?reader(-text|-only)?|visually-?hidden|headerlink|hash-link|mw-editsection|noprint)$/;
+/** Manuals put these parts of their text into an `aside`. */
+const REMARK = /note\b|admonition|callout|warning|caution|\btip\b/;
 const MOST_NAMES = 20_000;
 
 /** Pages repeat their class names, and so do a site's other pages. */
@@ -104,7 +106,8 @@ function marksOfNames(names: string | undefined): number {
 }
 
 export function marksOf(element: Element): number {
-  const marks = BY_TAG.get(element.name) ?? 0;
+  const isRemark = element.name === "aside" && REMARK.test(`${element.attribute("class")} ${element.attribute("role")}`);
+  const marks = isRemark ? 0 : (BY_TAG.get(element.name) ?? 0);
   if (!element.hasAttributes || element.name === "body" || element.name === "html") return marks;
   // A section's id is often made from its heading, which may say anything.
   const id = /^(section|h\d|a|span|dt)$/.test(element.name) ? undefined : element.attribute("id");

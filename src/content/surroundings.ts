@@ -1,7 +1,7 @@
 // Leaves out what a page marks as standing around its content, unless the content turns out to be in there.
 import { entryOf } from "../base/lazy.ts";
 import { type Box, boxesBelow, greatest, holds, isProse, lookOf, sumUp, weightOf } from "./boxes.ts";
-import { BESIDE, COMMENTS, FRAME, OVERLAY } from "./marks.ts";
+import { BESIDE, BODY, COMMENTS, FRAME, OVERLAY } from "./marks.ts";
 
 /** A marked part that holds the headline and this share of the page is a wrapper, such as `with-sidebar`. */
 const WRAPPER_SHARE = 0.3;
@@ -10,8 +10,9 @@ const MAIN_SHARE = 0.8;
 const LEAST_RIVAL = 100;
 
 /** How much the prose in a marked part counts, against that in the rest of the page. */
-function trustIn({ isLeftOut, marks }: Box): number {
+function trustIn({ isLeftOut, marks }: Box, hasArticle: boolean): number {
   if (!isLeftOut) return 1;
+  if (hasArticle && marks & COMMENTS) return 0;
   return marks & OVERLAY ? 0 : marks & (FRAME | COMMENTS) ? 0.22 : 0.6;
 }
 
@@ -23,16 +24,20 @@ function keepWithAncestors(box: Box | undefined, done: Set<Box>): void {
 }
 
 /** The marked parts of one look that have the most prose of their own. A page builder may call every paragraph a widget. */
-function strongestRival(boxes: Box[]): { members: Box[]; worth: number } | undefined {
+function strongestRival(
+  boxes: Box[],
+  lines: number[],
+  hasArticle: boolean,
+): { members: Box[]; worth: number } | undefined {
   const prose = new Float64Array(boxes.length);
   for (const box of boxes.toReversed()) {
-    const own = (prose[box.index] = (prose[box.index] ?? 0) + (isProse(box) ? box.line : 0));
+    const own = (prose[box.index] = (prose[box.index] ?? 0) + (lines[box.index] ?? 0));
     if (box.parent && !box.isLeftOut) prose[box.parent.index] = (prose[box.parent.index] ?? 0) + own;
   }
   const trusts = new Float64Array(boxes.length).fill(1);
   const groups = new Map<string, { members: Box[]; worth: number }>();
   for (const box of boxes) {
-    const trust = (trusts[box.index] = Math.min(trustIn(box), trusts[box.parent?.index ?? 0] ?? 1));
+    const trust = (trusts[box.index] = Math.min(trustIn(box, hasArticle), trusts[box.parent?.index ?? 0] ?? 1));
     if (!box.isLeftOut || !prose[box.index]) continue;
     const group = entryOf(groups, lookOf(box), () => ({ members: [], worth: 0 }));
     group.members.push(box);
@@ -42,11 +47,18 @@ function strongestRival(boxes: Box[]): { members: Box[]; worth: number } | undef
 }
 
 /** `boxes` have the sums of the whole page, and afterwards those of what is left. */
-export function leaveOutSurroundings(boxes: Box[], headline: Box | undefined, main: Box | undefined): void {
+export function leaveOutSurroundings(
+  boxes: Box[],
+  headline: Box | undefined,
+  main: Box | undefined,
+  isStated: boolean,
+): void {
   const [top, kept] = [boxes[0] as Box, new Set<Box>()];
   for (const box of boxes) {
     const isSiteHeader = box.element.name === "header" && !holds(box, headline) && !(main && holds(main, box));
-    box.isLeftOut = isSiteHeader || (box.marks & (FRAME | BESIDE | COMMENTS | OVERLAY)) !== 0;
+    // Whatever a word of a sentence or of a heading is called, it belongs to that.
+    const isInText = box.block !== box && (/^h\d$/.test(box.block.element.name) || (isProse(box.block) && box.text < box.block.line / 2));
+    box.isLeftOut = isSiteHeader || (!isInText && (box.marks & (FRAME | BESIDE | COMMENTS | OVERLAY)) !== 0);
   }
   keepWithAncestors(main, kept);
   for (let box = headline; box; box = box.parent)
@@ -55,8 +67,11 @@ export function leaveOutSurroundings(boxes: Box[], headline: Box | undefined, ma
   for (const box of main ? boxesBelow(boxes, main) : [])
     if (weightOf(box) > MAIN_SHARE * weightOf(main ?? top) && !(box.marks & OVERLAY) && box.element.name !== "nav")
       box.isLeftOut = false;
-  const rival = strongestRival(boxes);
+  const wholeLines = boxes.map((box) => (isProse(box) ? box.line : 0));
   sumUp(boxes);
+  // However short an article is, its comments are not the content.
+  const hasArticle = boxes.some(({ marks, prose }) => prose > LEAST_RIVAL && (isStated || marks & BODY));
+  const rival = strongestRival(boxes, wholeLines, hasArticle);
   if (!rival || rival.worth <= Math.max(weightOf(top), LEAST_RIVAL)) return;
   for (const box of rival.members) keepWithAncestors(box, kept);
   sumUp(boxes);

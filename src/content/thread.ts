@@ -2,6 +2,7 @@
 import { entryOf } from "../base/lazy.ts";
 import { type Box, boxesBelow, greatest, holds, lookOf } from "./boxes.ts";
 import { POST } from "./marks.ts";
+import type { PageKind } from "./page-data.ts";
 
 const LONGEST_NAME = 30;
 
@@ -9,7 +10,7 @@ const sumOf = (posts: Box[], part: "text" | "linked" | "prose"): number =>
   posts.reduce((sum, post) => sum + post[part], 0);
 
 /** Posts of one look that hold most of the prose. Unless the page says that it is a thread, no one of them may hold nearly all. */
-export function findPosts(boxes: Box[], root: Box, saysSo: boolean): Box[] | undefined {
+export function findPosts(boxes: Box[], root: Box, headline: Box | undefined, kind: PageKind): Box[] | undefined {
   const groups = new Map<string, Box[]>();
   for (const box of boxesBelow(boxes, root).filter(({ marks }) => marks & POST)) {
     const posts = entryOf(groups, lookOf(box), () => []);
@@ -18,7 +19,9 @@ export function findPosts(boxes: Box[], root: Box, saysSo: boolean): Box[] | und
   const isThread = (posts: Box[]): boolean =>
     sumOf(posts, "prose") > 0.5 * root.prose &&
     sumOf(posts, "linked") < 0.3 * sumOf(posts, "text") &&
-    (saysSo || (posts.length > 1 && posts.every(({ prose }) => prose < 0.8 * root.prose)));
+    // A blog calls its article a post, and the others that it shows beside it too.
+    !(kind === "article" && posts.some((post) => holds(post, headline))) &&
+    (kind === "thread" || (posts.length > 1 && posts.every(({ prose }) => prose < 0.8 * root.prose)));
   return greatest(
     [...groups.values()].filter(isThread),
     (posts) => 1.2 * sumOf(posts, "prose") - 0.2 * sumOf(posts, "text"),

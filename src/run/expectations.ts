@@ -1,4 +1,5 @@
 // Whether a run that has reached its end went well.
+import { NEEDS_RENDER, NO_CONTENT } from "../content/no-content.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Progress, SITEMAPS } from "../state/progress.ts";
 import { type Tally, tally, totalOf } from "../values/tally.ts";
@@ -69,6 +70,29 @@ function tooManyFailed({ expect }: Plan, shares: Share[]): Reason[] {
   ];
 }
 
+/** An item with no text is usual for a page here and there. For most pages, the crawl has not seen the site. */
+function mostlyWithoutContent({ site }: Plan, { notes, types }: Progress): Reason[] {
+  const readsText = (type: string): boolean => {
+    const { auto, fields } = site.pages[type] ?? {};
+    return auto === "article" && (fields?.text ?? fields?.markdown) !== undefined;
+  };
+  const all = Object.entries(types).reduce(
+    (sum, [type, one]) => sum + (readsText(type) ? one.requested + one.spared : 0),
+    0,
+  );
+  const causes = Object.fromEntries(
+    Object.entries(notes.page).filter(([cause]) => [NO_CONTENT, NEEDS_RENDER].includes(cause)),
+  );
+  const { cause, example, fix } = commonest(causes) ?? {};
+  if (all === 0 || 2 * totalOf(causes) <= all) return [];
+  return [
+    {
+      message: `${formatCount(totalOf(causes))} of ${formatCount(all, "page")} gave no text. Most often ${cause}, as at ${example}.`,
+      fix,
+    },
+  ];
+}
+
 export function unmetExpectations(plan: Plan, progress: Progress, pipeline: Pipeline, limit = Infinity): Reason[] {
   const { expect } = plan;
   const { failures, starts, skippedStarts } = progress;
@@ -89,6 +113,7 @@ export function unmetExpectations(plan: Plan, progress: Progress, pipeline: Pipe
   // A chain's failure has been told, and needs no share beside it.
   if (totalOf(failures.chains) < totalOf(failures.pages) || reasons.length === 0)
     reasons.push(...tooManyFailed(plan, sharesOf(progress, pipeline)));
+  reasons.push(...mostlyWithoutContent(plan, progress));
   const fewest = Math.min(expect.items, limit);
   if (kept < fewest)
     reasons.push({

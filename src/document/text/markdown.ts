@@ -67,7 +67,7 @@ function dataCellsOf(table: Element): PlacedCells | undefined {
   const most = end - index + 1000;
   const rows = placeCells(table, most);
   const width = [...(rows?.values() ?? [])].reduce((widest, { length }) => Math.max(widest, length), 0);
-  return rows && width > 1 && width * rows.size <= most ? rows : undefined;
+  return rows && width > 1 && rows.size > 1 && width * rows.size <= most ? rows : undefined;
 }
 
 /** At a heading's end, they would be dropped. */
