@@ -129,9 +129,33 @@ export function buildProgram(onExit: (code: number) => void): Command {
       onExit(await (await import("./commands/try.ts")).tryPage(file, url, flags)),
     );
 
-  add("init <url>", "print a working crawl file for the list at this address", [
+  add("init [url]", "print a crawl file for the page at this address, or one that gives these examples", [
     "init https://shop.example/ > shop.yaml",
-  ]).action(async (url: string) => onExit(await (await import("./commands/init.ts")).init(url)));
+    'init https://shop.example/p/1 --example name="Blue mug" --example price=12.5',
+    "init --examples examples.yaml",
+  ])
+    .option(
+      "--example <NAME=VALUE>",
+      "a value on that page; a name that is given again makes a list",
+      (text, earlier: string[] = []) => [...earlier, text],
+    )
+    .addOption(new Option("--examples <file>", "a YAML or JSON list of { url, fields }").conflicts("example"))
+    .option("--render", "load the pages in Chromium first")
+    .action(async (url: string | undefined, flags: object) =>
+      onExit(await (await import("./commands/init.ts")).init(url, flags)),
+    );
+
+  withVariables(
+    add("repair <file>", "find new selectors after a redesign, by the values that the old ones gave", [
+      "repair shop.yaml",
+      "repair shop.yaml --write",
+    ]),
+  )
+    .option("--write", "apply the changes, keeping comments and layout")
+    .option("--state <dir>", "where the run's state is kept")
+    .action(async (file: string, flags: object) =>
+      onExit(await (await import("./commands/repair.ts")).repairFile(file, flags)),
+    );
 
   withVariables(
     add("test [paths...]", "replay recorded pages offline and compare the items", [

@@ -106,7 +106,8 @@ function marksOfNames(names: string | undefined): number {
 }
 
 export function marksOf(element: Element): number {
-  const isRemark = element.name === "aside" && REMARK.test(`${element.attribute("class")} ${element.attribute("role")}`);
+  const isRemark =
+    element.name === "aside" && REMARK.test(`${element.attribute("class")} ${element.attribute("role")}`);
   const marks = isRemark ? 0 : (BY_TAG.get(element.name) ?? 0);
   if (!element.hasAttributes || element.name === "body" || element.name === "html") return marks;
   // A section's id is often made from its heading, which may say anything.

@@ -57,7 +57,9 @@ export function leaveOutSurroundings(
   for (const box of boxes) {
     const isSiteHeader = box.element.name === "header" && !holds(box, headline) && !(main && holds(main, box));
     // Whatever a word of a sentence or of a heading is called, it belongs to that.
-    const isInText = box.block !== box && (/^h\d$/.test(box.block.element.name) || (isProse(box.block) && box.text < box.block.line / 2));
+    const isInText =
+      box.block !== box &&
+      (/^h\d$/.test(box.block.element.name) || (isProse(box.block) && box.text < box.block.line / 2));
     box.isLeftOut = isSiteHeader || (!isInText && (box.marks & (FRAME | BESIDE | COMMENTS | OVERLAY)) !== 0);
   }
   keepWithAncestors(main, kept);

@@ -13,6 +13,7 @@ import type { ItemLog } from "../state/item-log.ts";
 import type { PageLinks } from "../state/page-links.ts";
 import type { Outlines } from "../state/outlines.ts";
 import { figuresOf, note, type Progress, typeOf } from "../state/progress.ts";
+import { PageSampler } from "../state/samples.ts";
 import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
 import { tally, untally } from "../values/tally.ts";
 import { formatCount } from "../values/units.ts";
@@ -54,10 +55,12 @@ export class PageCommitter {
   private readonly merger: Merger;
   private readonly audit: PageAudit;
   private readonly endless: EndlessSites;
+  private readonly sampler: PageSampler;
 
   constructor(parts: PageCommitterParts) {
     const { database, site, progress } = parts;
     this.parts = parts;
+    this.sampler = new PageSampler(database);
     this.placeholders = new Placeholders(site, parts.log, parts.incremental);
     this.failures = new FailureRecorder(database, site, progress, this.placeholders);
     this.audit = new PageAudit(database, site, progress, parts.outlines);
@@ -193,6 +196,7 @@ export class PageCommitter {
     const { to, chain = lease.id, optional, variant } = lease.request;
     const { outline, isEmpty, filled, next, count } = result;
     progress.read++;
+    this.sampler.add(lease.request, result);
     const isBest = isList(site.pages[to]) || filled === figuresOf(progress, to).mostFilled;
     if (outline && !isEmpty && (isBest || next)) outlines.save(to, url, next && chain, outline);
     if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });

@@ -24,6 +24,17 @@ export function cellsUnder(heading: string, scope: Match, headings: string[]): M
   return row && cells.length > 1 && grid?.isAmbiguous(cells, row) ? `several columns are headed ${heading}` : cells;
 }
 
+/** What `column` would be for a cell of a table that marks its header. */
+export function headingOver(cell: Element): string | undefined {
+  const { row, grid } = (/^t[dh]$/.test(cell.name) && rowAround(cell, [])) || {};
+  const table = row?.parent?.parent;
+  const [first] = table
+    ? [...table.tree.between(table.index, cell.index, "thead"), ...table.tree.between(table.index, row.index, "th")]
+    : [];
+  const heading = first && grid?.headingOver(cell);
+  return heading && row && grid?.cellsUnder(heading, row).length === 1 && !/[{}]/.test(heading) ? heading : undefined;
+}
+
 /** `each: tr` finds the header too. */
 export function withoutHeadings(rows: Match[], headings: string[]): Match[] {
   if (headings.length === 0) return rows;

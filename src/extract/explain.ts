@@ -3,7 +3,7 @@ import { isTraversal, stringify, type Selector as Token } from "css-what";
 import { Problem } from "../base/problem.ts";
 import { parseLooseJson } from "../document/loose-json.ts";
 import { nearest } from "../base/nearest.ts";
-import { Place } from "../schema/place.ts";
+import { QUIET } from "../schema/place.ts";
 import { excerpt, toList } from "../values/value.ts";
 import type { Document } from "../document/document.ts";
 import type { Field, FieldOptions } from "./field-options.ts";
@@ -15,9 +15,6 @@ import { compileElements, parseCss } from "../document/selectors/css.ts";
 import { findAll, isObject, type Match, textOf } from "../document/selectors/match.ts";
 import { Element } from "../document/tree/nodes.ts";
 import { textContent, visibleText } from "../document/tree/text.ts";
-
-/** The crawl file has been checked, and a cut-short selector that does not compile simply finds nothing. */
-const QUIET = new Place({ locate: () => "", report: () => undefined });
 
 const matchesOf = (source: string, scope: Match): Match[] => findAll(compileSearch(source, QUIET), scope);
 const quoted = (match: Match): string => JSON.stringify(excerpt(textOf(match).trim()));

@@ -11,6 +11,10 @@ export interface DraftField {
 
 export interface Draft {
   summary: string;
+  auto?: PageOptions["auto"];
+  render?: boolean | undefined;
+  /** What does not come out as the examples have it. */
+  doubts?: string[];
   each?: PageOptions["each"];
   fields: DraftField[];
   /** A row's link to its own page. */

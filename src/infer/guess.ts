@@ -1,68 +1,82 @@
-// Works out what a page offers: a list, a feed, structured data, or one article.
+// Works out what a page offers: a list, a feed, structured data, or one article or product.
+import { findMainContent } from "../content/main-content.ts";
+import { PageData } from "../content/page-data.ts";
 import type { Document } from "../document/document.ts";
-import { searchLinkedData } from "../document/linked-data.ts";
-import { findAll, isObject } from "../document/selectors/match.ts";
-import { Element, inside } from "../document/tree/nodes.ts";
-import { ARTICLE_TYPES, singleItem } from "./article.ts";
+import { textLines } from "../document/text/lines.ts";
+import { Element } from "../document/tree/nodes.ts";
+import { findingsOn } from "../extract/auto.ts";
+import { findPaginate } from "../learn/find-paginate.ts";
+import { matchesOf, selectorOfRows } from "../learn/find-rows.ts";
+import { formatCount } from "../values/units.ts";
 import { type Draft, withUniqueNames } from "./draft.ts";
 import { guessFeed } from "./feed.ts";
 import { fieldsOfObjects, guessJson } from "./json-rows.ts";
-import { nextPage } from "./next-page.ts";
-import { type Block, blocksOf, isParagraph } from "./prose.ts";
-import { fieldsOfRows } from "./row-fields.ts";
+import { fieldsOfRows, linkOfRows } from "./row-fields.ts";
 import { findRows, partsOf } from "./rows.ts";
-import { matchesOf, selectorOfRows } from "./selectors.ts";
 
-const THINGS = ["Product", "JobPosting", "Event", "Recipe", "Book", "Movie", ...ARTICLE_TYPES];
+const THINGS = ["Product", "JobPosting", "Event", "Recipe", "Book", "Movie"];
 
-function linkedData(page: Document, hasList: boolean): Draft | undefined {
+function linkedData(page: Document, data: PageData, rows: number): Draft | undefined {
   for (const type of THINGS) {
-    const objects = findAll(searchLinkedData(type, true), page.root).filter(isObject);
+    const objects = data.allThings(type);
     const fields = fieldsOfObjects(objects);
-    // An article's JSON-LD seldom holds its text, and it may describe a few related articles too.
-    const fewest = ARTICLE_TYPES.includes(type) ? (hasList ? 2 : 5) : hasList && type !== "Product" ? 2 : 1;
-    if (fields.length >= 2 && objects.length >= fewest)
+    const isList = objects.length > 1;
+    // A list may describe only its first few rows.
+    if (fields.length >= 3 && objects.length >= rows && (isList || type !== "Product"))
       return {
-        summary: `${objects.length} ${type} in JSON-LD`,
+        summary: `${objects.length} ${type} in structured data`,
         each: { jsonld: type },
         fields,
-        paginate: objects.length > 1 ? nextPage(page) : undefined,
+        paginate: isList ? findPaginate(page) : undefined,
       };
   }
   return undefined;
 }
 
-/** A page whose text is mostly paragraphs outside the list is an article, and the list only stands beside it. */
-function isArticle({ root }: Document, blocks: Block[], rows: Element[]): boolean {
-  const inRows = new Set(rows.flatMap(partsOf).flatMap((part) => [part, ...inside(part)]));
-  const lengthOf = (some: Block[]): number => some.reduce((sum, { plain, linked }) => sum + plain + linked, 0);
-  const prose = lengthOf(blocks.filter((block) => isParagraph(block) && !block.isBeside && !inRows.has(block.element)));
-  const list = lengthOf(blocks.filter(({ element, isBeside }) => !isBeside && inRows.has(element)));
-  const saysSo =
-    matchesOf('meta[property="og:type"][content=article]', root as Element).length > 0 ||
-    matchesOf("[itemprop=articleBody]", root as Element).length === 1 ||
-    ARTICLE_TYPES.some((type) => findAll(searchLinkedData(type, true), root).length === 1);
-  return saysSo ? prose > 500 : prose > 1000 && prose > list * 0.8;
+/** The page's running text lies outside the list, which then only stands beside it. */
+function isArticle(page: Document, data: PageData, rows: Element[]): boolean {
+  const [body] = page.named("body");
+  const content = body && findMainContent(body, data.headline(), data.kind());
+  if (!content?.isArticle) return false;
+  const parts = new Set(rows.flatMap(partsOf));
+  const { index } = content.root;
+  if (rows.some((row) => row.index <= index && index < row.end)) return false;
+  const lengthOf = (isLeftOut: (element: Element) => boolean): number => textLines(content.root, isLeftOut).length;
+  const outside = lengthOf((element) => parts.has(element) || content.isLeftOut(element));
+  const isStated = data.kind() === "article";
+  return (
+    outside > (isStated ? 500 : 1000) &&
+    2 * outside > lengthOf(content.isLeftOut) &&
+    (isStated || findPaginate(page, rows) === undefined)
+  );
 }
 
 function guessHtml(page: Document): Draft | undefined {
-  const blocks = blocksOf(page);
-  const found = findRows(page.elements);
-  const rows = found && !isArticle(page, blocks, found) ? found : undefined;
-  const structured = linkedData(page, rows !== undefined);
+  const data = new PageData(page);
+  const found = findRows(page);
+  const product = findingsOn(page, "product", {});
+  const isProduct =
+    product?.price?.() !== undefined &&
+    (!found || (data.allThings("Product").length <= 2 && data.kind() === "product" && !findPaginate(page, found)));
+  const rows = found && !isProduct && !isArticle(page, data, found) ? found : [];
+  const structured = linkedData(page, data, rows.length);
+  if (isProduct) return { summary: "a product", auto: "product", fields: [] };
   if (structured) return structured;
-  if (!rows) return singleItem(page, blocks);
-  const fields = fieldsOfRows(rows);
-  const link = fields.find(({ name, options }) => name === "url" && options.type === "url")?.options.select as
-    | string
-    | undefined;
-  const each = selectorOfRows(rows);
+  if (rows.length === 0)
+    return (
+      findingsOn(page, "article", {})?.text?.() && {
+        summary: "no list, so the page gives one item",
+        auto: "article",
+        fields: [],
+      }
+    );
+  const { select: each } = selectorOfRows(rows);
   return {
-    summary: `${matchesOf(each, page.root as Element).length} rows`,
+    summary: formatCount(matchesOf(each, page.root).length, "row"),
     each,
-    fields,
-    link,
-    paginate: nextPage(page, rows),
+    fields: fieldsOfRows(page, rows),
+    link: linkOfRows(rows),
+    paginate: findPaginate(page, rows),
   };
 }
 
@@ -71,5 +85,7 @@ export function guess(page: Document): Draft | undefined {
     page.root instanceof Element
       ? (page.syntax === "xml" ? guessFeed : guessHtml)(page)
       : guessJson(page.root, page.facts.url);
-  return draft && draft.fields.length > 0 ? { ...draft, fields: withUniqueNames(draft.fields) } : undefined;
+  return draft && (draft.auto || draft.fields.length > 0)
+    ? { ...draft, fields: withUniqueNames(draft.fields) }
+    : undefined;
 }

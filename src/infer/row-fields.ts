@@ -1,146 +1,230 @@
-// Names and types what each row of a list holds.
+// The fields of a list's rows: a title, a link and a picture, and whatever else has a name.
+import type { Document } from "../document/document.ts";
+import { imageSource } from "../document/text/image-source.ts";
 import { type Element, inside } from "../document/tree/nodes.ts";
-import { textNodes, visibleText } from "../document/tree/text.ts";
-import { cellFields } from "./cell-fields.ts";
-import { type DraftField, fieldName, typeOf, withoutPermalink } from "./draft.ts";
-import { isHeading } from "./layout.ts";
+import { visibleText } from "../document/tree/text.ts";
+import { headingOver } from "../extract/columns.ts";
+import { ancestorsOf } from "../learn/find-rows.ts";
+import { classesOf } from "../learn/steps.ts";
+import { type DraftField, fieldName, withoutPermalink } from "./draft.ts";
+import { isHeading, leadsToAnotherPage } from "./layout.ts";
+import { type Meaning, meaningOf } from "./names.ts";
+import { byPlace, firstOf, hasOwnText, type Part, partsIn, selectorOf, textPartsIn, textsOf } from "./parts.ts";
 import { partsOf } from "./rows.ts";
-import { classesOf, matchesOf, selectorInRow, valuesOf } from "./selectors.ts";
-import { sublistFields, sublistsOf } from "./sublists.ts";
 
-const hasOwnText = (element: Element): boolean => textNodes(element, false).some((text) => /[\p{L}\p{N}]/u.test(text));
+interface Column extends Meaning {
+  part: Part;
+  isMany: boolean;
+}
 
-const isOutline = ({ options }: DraftField): boolean => options.select === ":scope > a" && !options.type;
+const [ROWS_LOOKED_AT, FEW_FIELDS, MOST_TEXTS] = [30, 3, 10];
 
-function nameOf(element: Element, row: Element, type: string | undefined): string {
-  const around = element.parent === row ? null : element.parent;
-  if (element.attribute("itemprop")) return fieldName(element.attribute("itemprop") ?? "", "text");
-  if (isHeading(element) || isHeading(around)) return "title";
-  if (type === "price" || type === "date") return type;
-  const opensRow = element.name === "a" && visibleText(row).startsWith(visibleText(element));
-  const hasTitle = inside(row).some((inner) => isHeading(inner) || /title|name/i.test(classesOf(inner).join()));
-  if (opensRow && !hasTitle && type === undefined) return "title";
-  const [name] = [
-    ...classesOf(element).filter((one) => one !== "reference"),
-    ...(around && visibleText(around) === visibleText(element) ? classesOf(around) : []),
-  ];
-  const rowName = classesOf(row)[0] ?? "";
-  return fieldName(
-    name?.replace(/^.*__/, "").replace(new RegExp(`^${rowName}[-_]`), "") ?? "",
-    element.name === "a" ? "title" : "text",
+const varietyOf = (values: (string | undefined)[]): number => new Set(values.filter(Boolean)).size;
+const medianOf = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
+const valuesOf = (part: Part, attribute: string): (string | undefined)[] =>
+  [...part.values()].map(([element]) => element?.attribute(attribute));
+const linkAt = (element: Element): Element | undefined =>
+  [...ancestorsOf(element).slice(0, 4), ...inside(element)].find(leadsToAnotherPage);
+
+function titleWorthOf(part: Part, rows: Element[]): number {
+  const [texts, element] = [textsOf(part), firstOf(part)];
+  const around = ancestorsOf(element)
+    .filter((outer) => outer.index > (rows.findLast((row) => row.index <= element.index)?.index ?? 0))
+    .slice(0, 3);
+  const length = medianOf(texts.map((text) => text.replaceAll(/[\u3040-\ud7af]/g, "xx").match(/\p{L}/gu)?.length ?? 0));
+  const isCalled = around.some(
+    (outer) =>
+      /title|name|head(line|ing)|subject/i.test(`${classesOf(outer).join()} ${outer.attribute("itemprop")}`) &&
+      !/user|author|sub-?title/i.test(classesOf(outer).join()),
   );
+  const link = linkAt(element);
+  const linkVariety = varietyOf([...part.values()].map(([own]) => own && linkAt(own)?.attribute("href"))) / rows.length;
+  const marks = Number(around.some(isHeading)) * 2 + Number(isCalled) * 1.5 + (link ? 2.5 * linkVariety : 0);
+  return length < 2 || (length > 150 && marks < 2)
+    ? 0
+    : (marks + Math.log2(Math.min(length, 40)) / 2) * (varietyOf(texts) / rows.length) ** 1.5;
 }
 
-/** In a row that lacks this element, a bare selector would find one in the row's sublist. */
-function ownSelector(element: Element, row: Element, rows: Element[]): string {
-  const select = selectorInRow(element, row);
-  const isNested = (other: Element): boolean =>
-    sublistsOf(other)
-      .flatMap(inside)
-      .includes(matchesOf(select, other)[0] as Element);
-  return element.parent === row && !select.startsWith(":scope") && rows.some(isNested) ? `:scope > ${select}` : select;
-}
-
-function textFields(rows: Element[]): DraftField[] {
-  const fields = new Map<string, DraftField & { values: string }>();
-  for (const row of rows.slice(0, 5)) {
-    let covered = -1;
-    const sublists = sublistsOf(row);
-    for (const element of inside(row).slice(0, 200)) {
-      if (sublists.includes(element)) covered = Math.max(covered, element.end);
-      const isWhole =
-        hasOwnText(element) ||
-        isHeading(element) ||
-        (element.name === "a" && visibleText(element).length < 100 && inside(element).length < 4);
-      if (element.index < covered || !isWhole || /^(script|style|button)$/.test(element.name)) continue;
-      // Marked parts of a line, such as an author or an area, are fields of their own.
-      if (!inside(element).some((inner) => classesOf(inner).length > 0) || /^(a|p|h\d)$/.test(element.name))
-        covered = element.end;
-      const select = ownSelector(element, row, rows);
-      const values = fields.has(select) ? undefined : valuesOf(select, rows);
-      if (!values || [...fields.values()].some((field) => field.values === values.join("\n"))) continue;
-      const type = element.name === "time" ? "date" : typeOf(values);
-      fields.set(select, {
-        name: nameOf(element, row, type),
-        options: { select, type },
-        sample: values[0] ?? "",
-        values: values.join("\n"),
-      });
-    }
-  }
-  return [...fields.values()];
-}
-
-/** Adds what no element inside the row holds: its bare text, a term's definition, and a sublist. */
-function withRest(fields: DraftField[], rows: Element[]): DraftField[] {
-  const [first] = rows as [Element];
-  const whole = withoutPermalink({
-    name: first.name === "dt" ? "term" : "text",
-    options: { select: ":scope" },
-    sample: visibleText(first),
-  });
-  if (rows.filter((row) => sublistsOf(row).length > 0).length >= rows.length / 5 || fields.some(isOutline)) {
-    // An entry that only groups others has bare text where the rest have a link.
-    const orBare = (field: DraftField): DraftField =>
-      isOutline(field) ? { ...field, options: { select: [":scope > a", "::text"] } } : field;
-    const bare = { ...whole, options: { select: "::text" }, sample: textNodes(first, false).join(" ") };
-    return [...(fields.length > 0 ? fields.map(orBare) : [hasOwnText(first) ? bare : whole]), ...sublistFields(rows)];
-  }
-  const definitions = partsOf(first).length > 1 ? valuesOf(":scope + dd", rows) : undefined;
-  return [
-    ...fields,
-    ...(rows.filter(hasOwnText).length >= rows.length / 2 || fields.length === 0 ? [whole] : []),
-    ...(definitions ? [{ name: "description", options: { select: ":scope + dd" }, sample: definitions[0] ?? "" }] : []),
-  ];
-}
-
-function attributeField(
-  name: string,
-  rows: Element[],
-  candidates: (row: Element) => [Element, string][],
-): DraftField | undefined {
-  for (const row of rows.slice(0, 5)) {
-    for (const [element, attribute] of candidates(row)) {
-      const select = `${element === row ? "" : ownSelector(element, row, rows)}::attr(${attribute})`;
-      const values = valuesOf(select, rows);
-      if (values && !/^(javascript|data):/.test(values[0] ?? ""))
-        return { name, options: { select, type: "url" }, sample: values[0] ?? "" };
-    }
-  }
-  return undefined;
-}
-
-export function fieldsOfRows(all: Element[]): DraftField[] {
-  const rows = all.slice(0, 30);
-  const named = (row: Element, name: string): Element[] =>
-    [row, ...inside(row)].filter((element) => element.name === name);
-  const weight = (link: Element): number =>
-    isHeading(link.parent) || inside(link).some(isHeading) ? 1000 : Math.min(visibleText(link).length, 12);
-  const ownLinks = (row: Element): Element[] => {
-    const lower = new Set(sublistsOf(row).flatMap(inside));
-    const links = named(row, "a").filter((link) => !/^[¶#§]$/.test(visibleText(link)));
-    return links.filter((link) => !lower.has(link));
+/** The link that leads to each row's own page: one with another address in each, and with the title in it or the most to show. */
+function linkPartOf(rows: Element[]): Part | undefined {
+  const worthOf = (part: Part): number => {
+    const variety = varietyOf(valuesOf(part, "href").map((href) => href?.replace(/#.*/, ""))) / rows.length;
+    const [row, href] = [[...part.keys()][0] as Element, firstOf(part).attribute("href")];
+    const repeats = inside(row).filter((other) => other.attribute("href") === href).length;
+    return variety < 0.6 ? 0 : variety * (1 + Math.min(repeats, 3) / 2) + titleWorthOf(part, rows);
   };
-  const link = attributeField("url", rows, (row) =>
-    ownLinks(row)
-      .toSorted((a, b) => weight(b) - weight(a))
-      .slice(0, 5)
-      .map((element) => [element, "href"]),
+  const scored = partsIn(rows, leadsToAnotherPage)
+    .flatMap(byPlace)
+    .map((part) => ({ part, worth: worthOf(part) }));
+  return scored.filter(({ worth }) => worth > 0).toSorted((a, b) => b.worth - a.worth)[0]?.part;
+}
+
+export function linkOfRows(all: Element[]): string | undefined {
+  const rows = all.slice(0, ROWS_LOOKED_AT);
+  const part = linkPartOf(rows);
+  return part && selectorOf(part, rows, "title_link");
+}
+
+function imageField(rows: Element[]): DraftField[] {
+  const sourcesOf = (part: Part): (string | undefined)[] =>
+    [...part.values()].map(([image]) => image && imageSource(image));
+  const part = partsIn(rows, ({ name }) => name === "img")
+    .flatMap(byPlace)
+    .find((one) => varietyOf(sourcesOf(one)) > Math.max(1, 0.6 * one.size));
+  const [select, [source = ""] = []] = [part && selectorOf(part, rows, "image"), part && sourcesOf(part)];
+  const [attribute] = (part && [...firstOf(part).attributes].find(([, value]) => value.includes(source))) ?? [];
+  return select && attribute && !select.startsWith("/")
+    ? [{ name: "image_urls", options: { select: `${select}::attr(${attribute})`, type: "url" }, sample: source }]
+    : [];
+}
+
+function columnsOf(page: Document, rows: Element[]): Column[] {
+  const cells =
+    rows[0]?.name === "tr"
+      ? partsIn(
+          rows,
+          ({ parent }) => rows.includes(parent as Element),
+          ({ name }) => name !== "tr",
+        )
+      : [];
+  // A cell that holds several things is read as a card is.
+  const isPlain = (cell: Part): boolean =>
+    [...cell.values()].every(([own]) => own && inside(own).filter(hasOwnText).length + Number(hasOwnText(own)) <= 1);
+  const plain = cells.filter(
+    (cell) =>
+      isPlain(cell) ||
+      (headingOver(firstOf(cell)) !== undefined && medianOf(textsOf(cell).map(({ length }) => length)) < 30),
   );
-  const image = attributeField("image_urls", rows, (row) =>
-    named(row, "img")
-      .slice(0, 3)
-      .flatMap((element) =>
-        [
-          ...[...element.attributes.keys()].filter((name) => /^data-[a-z-]*(src|original)$/.test(name)),
-          "src",
-          "srcset",
-        ].map((name): [Element, string] => [element, name]),
+  const isInPlain = (part: Part): boolean =>
+    plain.some((cell) => ancestorsOf(firstOf(part)).some((outer) => [...cell.values()].flat().includes(outer)));
+  const columns = [...plain, ...textPartsIn(rows).filter((part) => !isInPlain(part))].flatMap((part) => {
+    const counts = [...part.values()].map(({ length }) => length);
+    const isLinks = linkAt(firstOf(part)) !== undefined && !isHeading(firstOf(part));
+    const isMany =
+      Math.max(...counts) > 1 &&
+      ((isLinks && /tags|category|author/.test(meaningOf(part, page).name ?? "")) ||
+        (new Set(counts).size > 2 && (isLinks || /^(li|p)$/.test(firstOf(part).name))) ||
+        (isLinks && firstOf(part).parent?.name === "li" && Math.min(...counts) > 3));
+    return (isMany ? [part] : byPlace(part)).map((own) => ({ part: own, isMany, ...meaningOf(own, page) }));
+  });
+  const seen = new Set<string>();
+  return columns
+    .filter(({ part }) => varietyOf(textsOf(part)) > 1 && seen.size < seen.add(textsOf(part).join()).size)
+    .toSorted(
+      (a, b) =>
+        Number(rows.indexOf([...a.part.keys()][0] as Element) > 0) -
+          Number(rows.indexOf([...b.part.keys()][0] as Element) > 0) || firstOf(a.part).index - firstOf(b.part).index,
+    );
+}
+
+/** A list may cut its titles short, and have them whole in an attribute. */
+function wholeTitle(part: Part, rows: Element[]): DraftField | undefined {
+  const links: Part = new Map(
+    [...part].map(([row, [own]]) => [
+      row,
+      [
+        [own as Element, ...inside(own as Element)].find((one) => one.attribute("title")) ??
+          linkAt(own as Element) ??
+          (own as Element),
+      ],
+    ]),
+  );
+  const [texts, titles] = [textsOf(part), valuesOf(links, "title")];
+  const isCut =
+    texts.some((text) => /(\.\.\.|…)$/.test(text)) &&
+    texts.every((text, at) => titles[at]?.trim().startsWith(text.replace(/\s*(\.\.\.|…)$/, "").slice(0, 20)));
+  const select = isCut ? selectorOf(links, rows, "title") : undefined;
+  return select && !select.startsWith("/")
+    ? { name: "title", options: { select: `${select}::attr(title)` }, sample: titles[0] ?? "" }
+    : undefined;
+}
+
+function fieldOf(
+  { part, name = "text", isMany, type, regex }: Column,
+  rows: Element[],
+  isTitle: boolean,
+): DraftField[] {
+  const column = isMany ? undefined : headingOver(firstOf(part));
+  const [own, [sample = ""]] = [
+    column === undefined ? (isTitle ? "title" : name) : fieldName(column, name),
+    textsOf(part),
+  ];
+  const select = column === undefined ? selectorOf(part, rows, own, isMany) : undefined;
+  const isText = isMany && firstOf(part).name === "p";
+  const options = { column, select, all: isMany || undefined, regex, type, join: isText ? " " : undefined };
+  return (column ?? select)
+    ? [(isTitle && wholeTitle(part, rows)) || withoutPermalink({ name: own, options, sample })]
+    : [];
+}
+
+export function fieldsOfRows(page: Document, all: Element[]): DraftField[] {
+  const rows = all.slice(0, ROWS_LOOKED_AT);
+  const [[first], columns] = [rows as [Element], columnsOf(page, rows)];
+  const worths = new Map(
+    columns.map((column) => [
+      column,
+      column.isMany || column.type === "date" || column.type === "price"
+        ? 0
+        : titleWorthOf(column.part, rows) * (/^(author|category|comments)$/.test(column.name ?? "") ? 0.4 : 1),
+    ]),
+  );
+  const [title] = columns
+    .filter((column) => (worths.get(column) ?? 0) > (column.name === undefined ? 1 : 2.8))
+    .toSorted((a, b) => (worths.get(b) ?? 0) - (worths.get(a) ?? 0));
+  const isNamed = (column: Column): boolean =>
+    column.name !== undefined || headingOver(firstOf(column.part)) !== undefined;
+  // A line that holds other fields would say them again.
+  const holdsOthers = ({ part }: Column): boolean =>
+    columns.some(
+      (other) =>
+        other.part !== part &&
+        [...other.part].some(
+          ([row, [inner]]) =>
+            inner && inner !== part.get(row)?.[0] && ancestorsOf(inner).includes(part.get(row)?.[0] as Element),
+        ),
+    );
+  const others = columns.filter(
+    (column) =>
+      column !== title &&
+      (column.type === "date" || column.type === "price" || column.name === "description" || !holdsOthers(column)),
+  );
+  const named = others.filter(isNamed);
+  const spare = others
+    .filter((column) => !isNamed(column))
+    .slice(0, first.name === "tr" ? MOST_TEXTS : Math.max(0, FEW_FIELDS - named.length - 1));
+  const chosen = columns.filter((column) => named.includes(column) || spare.includes(column)).slice(0, MOST_TEXTS);
+  const texts = [
+    ...(title ? fieldOf(title, rows, true) : []),
+    ...chosen.flatMap((column) =>
+      fieldOf(
+        {
+          ...column,
+          name: column.name === "title" ? "subtitle" : (column.name ?? (column.isMany ? "entries" : undefined)),
+        },
+        rows,
+        false,
       ),
-  );
+    ),
+  ];
+  const [, definition] = partsOf(first);
+  const link = linkOfRows(rows);
+  const href = linkPartOf(rows);
   return [
-    ...(rows[0]?.name === "tr" ? cellFields(rows) : withRest(textFields(rows), rows)).slice(0, 12),
-    link,
-    image,
-  ].filter((field) => field !== undefined);
+    ...(texts.length > 0
+      ? texts
+      : [withoutPermalink({ name: "text", options: { select: ":scope" }, sample: visibleText(first) })]),
+    ...(definition && inside(definition).every(({ name }) => name !== "dt")
+      ? [{ name: "description", options: { select: ":scope + dd" }, sample: visibleText(definition) }]
+      : []),
+    ...(link && href
+      ? [
+          {
+            name: "url",
+            options: { select: link, type: "url" as const },
+            sample: firstOf(href).attribute("href") ?? "",
+          },
+        ]
+      : []),
+    ...imageField(rows),
+  ];
 }

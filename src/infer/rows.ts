@@ -1,9 +1,10 @@
 // Finds the list that a page is about: the repeated elements that hold most of its varied content.
+import type { Document } from "../document/document.ts";
 import { type Element, elementAfter, inside } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
 import { entryOf } from "../base/lazy.ts";
 import { childrenOf, isComments, isHeading, isSidePart, leadsToAnotherPage, outwards } from "./layout.ts";
-import { classesOf, stepOf } from "./selectors.ts";
+import { classesOf, lookOf } from "../learn/steps.ts";
 
 const ROW_TAGS = /^(li|div|article|tr|section|a|dl|dt|figure|td|p|\w+-[\w-]+)$/;
 const PROSE_NAMES = /^$|sect|chapter|para|text|block|content|body/i;
@@ -79,7 +80,7 @@ function score(rows: Element[]): number {
   const parts = new Map<string, Set<Element>>();
   for (const row of sample)
     for (const inner of inside(row).slice(0, 200))
-      entryOf(parts, `${inner.parent === row ? ">" : ""}${stepOf(inner)}`, () => new Set()).add(row);
+      entryOf(parts, `${inner.parent === row ? ">" : ""}${lookOf(inner)}`, () => new Set()).add(row);
   const shared = [...parts.values()].filter((having) => having.size >= sample.length * 0.7).length;
   const length = texts.map((text) => text.length).toSorted((a, b) => a - b)[sample.length >> 1] ?? 0;
   const variety = new Set(texts.filter(Boolean)).size / sample.length;
@@ -101,13 +102,13 @@ function score(rows: Element[]): number {
   );
 }
 
-export function findRows(elements: Element[]): Element[] | undefined {
+export function findRows({ elements }: Document): Element[] | undefined {
   const groups = new Map<string, Element[]>();
   const paths = new Map<Element | null, string>();
   const ids = new Map<string, string>();
   for (const element of elements) {
     // Rows share a path from the top, so a grid's cards count together.
-    const path = `${paths.get(element.parent) ?? ""}>${stepOf(element)}${element.name === "table" ? kindOfTable(element) : ""}`;
+    const path = `${paths.get(element.parent) ?? ""}>${lookOf(element)}${element.name === "table" ? kindOfTable(element) : ""}`;
     const id = entryOf(ids, path, () => String(ids.size));
     paths.set(element, id);
     const isHeader = element.name === "tr" && !childrenOf(element).some(({ name }) => name === "td");

@@ -10,6 +10,7 @@ import { entryOf } from "../base/lazy.ts";
 import { type Item, mapTexts, withoutHelpers } from "../values/value.ts";
 import type { Outcome, Transport } from "../tasks/task.ts";
 import { type ItemsByPage, type Recording, withLiterals, withoutSecrets } from "./recording.ts";
+import { type PageSample, sampleOf } from "../state/samples.ts";
 import { type Report, RunFailed } from "../run/report.ts";
 import { BatchRunner, type BatchRunnerSettings } from "../run/batch-runner.ts";
 import { inTemporaryFolder } from "../run/temporary.ts";
@@ -123,7 +124,12 @@ export function record(
   });
 }
 
-export function replay(file: string, recording: Recording, signal: AbortSignal): Promise<RecordingRun> {
+export function replay(
+  file: string,
+  recording: Recording,
+  signal: AbortSignal,
+  intercept?: BatchRunnerSettings["intercept"],
+): Promise<RecordingRun> {
   const plan = loadPlan(file, { variables: recording.variables, lenient: true });
   const { replies, pushed } = withLiterals(recording, plan);
   const starts = plan.starts.flatMap((start) =>
@@ -133,7 +139,33 @@ export function replay(file: string, recording: Recording, signal: AbortSignal):
     for (const reply of replies) await store(folder, reply);
     return runAlone(
       { ...plan, starts, site: { ...plan.site, login: undefined } },
-      { now: recording.recordedAt, signal, cache: { folder, mode: "offline" } },
+      { now: recording.recordedAt, signal, cache: { folder, mode: "offline" }, intercept },
     );
   });
+}
+
+/** What the recorded pages give, under the addresses that `plan`'s variables give them today. */
+export async function samplesOfRecording(plan: Plan, recording: Recording, signal: AbortSignal): Promise<PageSample[]> {
+  const samples: PageSample[] = [];
+  await replay(plan.file ?? "", recording, signal, (transport) => ({
+    close: () => transport.close(),
+    async run(task) {
+      const [outcome, { job }, { url, method, body }] = [await transport.run(task), task, task.request];
+      if (job.kind === "page" && outcome.kind === "page" && !outcome.isEmpty) {
+        const { type: to, depth, pageNumber, carry, headers } = job;
+        samples.push(sampleOf({ url, method, body, headers, to, key: url, depth, pageNumber, carry }, outcome));
+      }
+      return outcome;
+    },
+  }));
+  // A short value, such as a number, would be found in any text.
+  const swaps = plan.variables.flatMap(({ name, value }) => {
+    const recorded = recording.variables[name] ?? "";
+    return value !== undefined && /^(https?:|SECRET_)/.test(recorded) ? { recorded, value } : [];
+  });
+  const today = (text: string): string =>
+    swaps.reduce((result, { recorded, value }) => result.replaceAll(recorded, () => value), text);
+  return JSON.parse(JSON.stringify(samples), (_, part: unknown) =>
+    typeof part === "string" ? today(part) : part,
+  ) as PageSample[];
 }

@@ -6,6 +6,7 @@ import type { Plan } from "../plan/plan.ts";
 import { ReaderLeft } from "../stages/export.ts";
 import { targetOf } from "../state/ledger.ts";
 import { lastRecord, markEnded, type RunRecord, saveMeasure, stateRecord } from "../state/run-state.ts";
+import { publishSamples } from "../state/samples.ts";
 import { lock } from "../stores/lock.ts";
 import { ItemRejected } from "../stages/stage.ts";
 import { cannot, messageOf, Problem, UsageProblem } from "../base/problem.ts";
@@ -215,6 +216,7 @@ export class Run {
       const { counts } = attempt.pipeline;
       if (record.subject)
         saveMeasure(database, record.subject, measureOf(this.plan, progress, counts, record.lastGood));
+      publishSamples(database, this.settings.accept === true);
       if (this.settings.accept) record.lastGood = undefined;
       record.leftNothing = !attempt.crawler?.limit && progress.failures.counted + totalOf(counts.held) === 0;
       publication.note(attempt.ledger.written, report, (kind) =>

@@ -70,3 +70,6 @@ export class Place {
     return new PlacedProblem(`${this.source.locate(this.path)}: ${message}`);
   }
 }
+
+/** For trying a selector out: one that does not compile simply finds nothing. */
+export const QUIET = new Place({ locate: () => "", report: () => undefined });

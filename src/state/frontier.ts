@@ -19,6 +19,8 @@ export interface PageRequest extends Link {
   chain?: number | undefined;
   pageNumber?: number | undefined;
   trail?: Trail | undefined;
+  /** For `init` and `repair`: the outcome brings the page itself. */
+  keepsReply?: boolean | undefined;
 }
 
 /** What a chain's pages have shown, up to the one before. */

@@ -5,6 +5,7 @@ import type { Database } from "./database.ts";
 import type { OutputFile, Outputs } from "./ledger.ts";
 import { pruneLinks } from "./page-links.ts";
 import { pruneReusable } from "./reusable-pages.ts";
+import { clearNewSamples } from "./samples.ts";
 import { advanceSnapshots } from "./snapshots.ts";
 
 /** Start URLs that came from Redis. */
@@ -113,6 +114,7 @@ export function saveMeasure(database: Database, subject: string, measure: Measur
 export function clearLastRun(database: Database, last: RunRecord): void {
   advanceSnapshots(database);
   pruneReusable(database, last);
+  clearNewSamples(database);
   if (last.leftNothing) pruneLinks(database, last.id);
   for (const table of RUN_TABLES) database.prepare(`DELETE FROM ${table}`).run();
 }

@@ -164,7 +164,7 @@ export class PageWorker {
     const facts = Object.assign(this.factsOf(request.url, reply.status, job), replyFacts);
     const own = { url: request.url, method: request.method, body: request.body, headers: job.headers };
     const keep = (): KeptReply | undefined => {
-      if ((rendered ? rendered.html : reply.body).length > LARGEST_KEPT) return undefined;
+      if ((rendered ? rendered.html : reply.body).length > LARGEST_KEPT && !job.keepsReply) return undefined;
       const contentType = rendered ? "text/html; charset=utf-8" : contentTypeOf(reply);
       const content = Buffer.from(rendered ? rendered.html : reply.body).toString("base64");
       return {
@@ -173,6 +173,7 @@ export class PageWorker {
         body: own.body,
         status: reply.status,
         contentType,
+        forcedEncoding: rendered ? undefined : job.encoding,
         headers: replyFacts || job.hasCode ? reply.headers : undefined,
         content,
         fetchedAt: facts.fetchedAt,
@@ -204,6 +205,7 @@ export class PageWorker {
       if (result.kind === "page") result.replyFacts = replyFacts;
       found.document.tree?.release();
       if (
+        job.keepsReply ||
         result.kind === "failure" ||
         (result.kind === "page" &&
           (result.isEmpty || result.notes.some(({ kind }) => kind === "hint" || kind === "item")))

@@ -46,6 +46,7 @@ export interface PageJob {
   startedAt: string;
   /** It runs the user's code, and so stays on the coordinator's machine. */
   hasCode?: boolean | undefined;
+  keepsReply?: boolean | undefined;
   browser?: BrowserPolicy | undefined;
 }
 
@@ -173,6 +174,7 @@ export type Result =
 export interface KeptReply extends Omit<WebRequest, "headers"> {
   status: number;
   contentType: string;
+  forcedEncoding?: string | undefined;
   /** If the crawl reads them. */
   headers?: Head["headers"] | undefined;
   content: string;
@@ -186,7 +188,7 @@ export interface Receipt {
   size?: number;
   cached?: boolean | undefined;
   retryAfter?: string | undefined;
-  /** Only for a page that may have gone wrong. */
+  /** Only for a page that may have gone wrong, or if it was asked for. */
   reply?: KeptReply | undefined;
   cookies?: [url: string, setCookie: string][] | undefined;
 }

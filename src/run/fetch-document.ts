@@ -1,0 +1,60 @@
+// Pages as documents on this thread, for the commands that look for selectors in them.
+import { Problem } from "../base/problem.ts";
+import { decode, Document, type Syntax, syntaxOf } from "../document/document.ts";
+import type { Crawler } from "../engine/crawler.ts";
+import { pageRequestFor } from "../engine/starts.ts";
+import { loadPlan } from "../plan/load.ts";
+import type { PageRequest } from "../state/frontier.ts";
+import { maskPasswords } from "../values/url.ts";
+import { withProbe } from "./probe.ts";
+
+/** Gives the reason if there is no such document. */
+export async function fetchDocument(
+  crawler: Crawler,
+  request: PageRequest,
+  syntax?: Syntax,
+): Promise<Document | string> {
+  const { outcome } = await crawler.fetchPage({ ...request, keepsReply: true });
+  if (outcome.kind === "failure" && (!outcome.reply || outcome.failureKind !== "lasting")) return outcome.cause;
+  if (!outcome.reply) return outcome.kind === "skipped" ? outcome.reason : outcome.kind;
+  const { url, status, fetchedAt, contentType, forcedEncoding, content } = outcome.reply;
+  const body = { content: Buffer.from(content, "base64"), contentType, forcedEncoding };
+  const isJson = /^\s*(\{\s*"|\[\s*[{\]])/.test(decode({ ...body, content: body.content.subarray(0, 200) }));
+  const { to: page, pageNumber = 1, depth } = request;
+  try {
+    return new Document(body, syntax ?? (isJson ? "json" : syntaxOf(contentType)), {
+      url,
+      page,
+      pageNumber,
+      depth,
+      status,
+      fetchedAt,
+      crawl: "",
+    });
+  } catch (error) {
+    if (error instanceof Problem) return error.message;
+    throw error;
+  }
+}
+
+/** With no crawl file, but as politely. Throws if any cannot be had. */
+export function fetchDocuments(urls: string[], render = false): Promise<Document[]> {
+  const plan = loadPlan({
+    start: urls.map((url) => url.replaceAll("${", "$$${")),
+    // Read as HTML, any reply will do.
+    pages: { page: { as: "html", render, fields: { url: "{{ $url }}" } } },
+    http: { retries: 1 },
+  });
+  return withProbe(plan, (crawler) =>
+    Promise.all(
+      urls.map(async (url) => {
+        const page = await fetchDocument(crawler, {
+          ...pageRequestFor({ to: "page", admits: () => true }, url),
+          isStart: true,
+        });
+        if (typeof page === "string") throw new Problem(`Cannot fetch ${maskPasswords(url)}: ${page}.`);
+        return page;
+      }),
+    ),
+  );
+}
