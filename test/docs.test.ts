@@ -38,12 +38,15 @@ test.for(SESSIONS)("%s works word for word", async (page) => {
   expect(blocks.map(({ language }) => language)).toContain("console");
   for (const { language, code, file } of blocks) {
     if (file) home.write(file, code);
+    if (code.startsWith("curl ")) await fetch(code.slice(5).trim());
     for (const [, old, edited] of language === "diff" ? code.matchAll(/^-(.*)\n\+(.*)$/gm) : [])
       home.write("flats.yaml", home.read("flats.yaml").replace(old, edited));
     for (const step of language === "console" ? code.split(/^\$ runcrawl /m).slice(1) : []) {
       const [line, ...shown] = step.trimEnd().split("\n");
       const [args, target] = line.split(" > ");
-      const { stdout, stderr } = await home.command(args.split(" "));
+      const { stdout, stderr } = await home.command(
+        args.match(/(?:"[^"]*"|\S)+/g).map((word) => word.replaceAll('"', "")),
+      );
       if (target) home.write(target, stdout);
       expect(`${stdout}\n${stderr}`.split("\n"), line).toEqual(expect.arrayContaining(shown));
     }

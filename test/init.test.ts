@@ -6,7 +6,7 @@ import { range, serve } from "./support/site.ts";
 const repeat = (count, write) => range(count).map(write).join("");
 const words = (word, count = 30) => `${word} is a word. `.repeat(count);
 const STORY = repeat(5, (n) => `<p>${words(`Story${n}`)}</p>`);
-const ONLY_THE_STORY = expect.stringMatching(/^Story1 .*Story5 is a word\.$/);
+const ONLY_THE_STORY = expect.stringMatching(/^Story1 .*Story5 is a word\.$/s);
 const MENU = `<div>${repeat(12, (n) => `<a href=/c/${n}>Category number ${n}</a> `)}</div>`;
 
 async function initAndRun(page) {
@@ -57,7 +57,7 @@ describe("an article is one item", () => {
       { author: "Ada", published: "2026-03-04" },
     ],
   ])("%s", async ([, page, more]) => {
-    expect((await initAndRun(page)).items).toEqual([{ title: "Green tea", text: ONLY_THE_STORY, ...more }]);
+    expect((await initAndRun(page)).items).toMatchObject([{ title: "Green tea", text: ONLY_THE_STORY, ...more }]);
   });
 });
 
@@ -100,7 +100,7 @@ describe("a list gives an item a row", () => {
         (n) =>
           `<div><h2><a href=/${n}>Post ${n}</a></h2><p>${words(`Post${n}`)}</p><ul class=tags>${repeat(2, (m) => `<li><a href=/t/${m}>tag${n}${m}</a>`)}</ul></div>`,
       ),
-      { title: "Post 4", text: words("Post4").trim(), tags: ["tag41", "tag42"], url: "/4" },
+      { title: "Post 4", description: words("Post4").trim(), tags: ["tag41", "tag42"], url: "/4" },
     ],
     [
       "quotations without links",

@@ -151,9 +151,9 @@ export function headline({ crawl, outcome, elapsed, limit, isTrial }: Report): s
 function withCommand(text: string, retry: string): string {
   const words = retry.replace(/^runcrawl retry /, "");
   return text.replace(
-    /runcrawl (replay|try) FILE/,
+    /runcrawl (replay|try|repair) FILE/g,
     (_, verb: string) =>
-      `runcrawl ${verb} ${verb === "try" ? words.replaceAll(/ (-[oO]|--state) ('[^']*'|\S+)/g, "") : words}`,
+      `runcrawl ${verb} ${verb === "replay" ? words : words.replaceAll(verb === "try" ? / (-[oO]|--state) ('[^']*'|\S+)/g : / -[oO] ('[^']*'|\S+)/g, "")}`,
   );
 }
 

@@ -139,6 +139,11 @@ export function findMainContent(body: Element, heading: Element | undefined, kin
   const main = greatest(boxes.filter(isMain), weightOf);
   leaveOutSurroundings(boxes, headline, main, kind === "article");
   let root = main && weightOf(main) > (holds(main, headline) ? 0.1 : 0.3) * weightOf(top) ? main : top;
+  // The page's own word outweighs any amount of other prose.
+  const [stated, other] = boxes.filter(
+    ({ marks, element }) => marks & BODY && element.attribute("itemprop") === "articleBody",
+  );
+  if (stated && !other && kind !== "thread" && stated.prose > ARTICLE.unstated.length) root = stated;
   const posts = findPosts(boxes, root, headline, kind);
   const paragraphs = posts ? undefined : findParagraphs(boxes, root, headline, kind);
   if (posts) keepOnlyPosts(boxes, root, posts);

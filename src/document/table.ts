@@ -76,12 +76,6 @@ export class Grid {
     return this.headings.flatMap((levels) => levels.at(-1) ?? []);
   }
 
-  /** The heading above a cell. In a table that marks no header, that is its first row. */
-  headingOver(cell: Element): string | undefined {
-    const column = this.rows.get(cell.parent as Element)?.indexOf(cell) ?? -1;
-    return this.headings[column]?.join(" ") || undefined;
-  }
-
   /** It is the header, a repeat of it, or a title across the whole table. */
   isHeading(row: Element): boolean {
     const cells = this.rows.get(row) ?? [];

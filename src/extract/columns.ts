@@ -2,6 +2,8 @@
 import { isObject, type Match } from "../document/selectors/match.ts";
 import { headingKey, rowAround } from "../document/table.ts";
 import { Element } from "../document/tree/nodes.ts";
+import { tagNamed } from "../document/tree/tags.ts";
+import { visibleText } from "../document/tree/text.ts";
 import { isTable } from "../values/value.ts";
 import type { Fields } from "./field-options.ts";
 
@@ -24,15 +26,39 @@ export function cellsUnder(heading: string, scope: Match, headings: string[]): M
   return row && cells.length > 1 && grid?.isAmbiguous(cells, row) ? `several columns are headed ${heading}` : cells;
 }
 
-/** What `column` would be for a cell of a table that marks its header. */
+/** What `column` would be for a cell. Its heading is in one of the table's first rows, which looks unlike the cell's own. */
 export function headingOver(cell: Element): string | undefined {
-  const { row, grid } = (/^t[dh]$/.test(cell.name) && rowAround(cell, [])) || {};
+  const row = cell.parent;
   const table = row?.parent?.parent;
-  const [first] = table
-    ? [...table.tree.between(table.index, cell.index, "thead"), ...table.tree.between(table.index, row.index, "th")]
-    : [];
-  const heading = first && grid?.headingOver(cell);
-  return heading && row && grid?.cellsUnder(heading, row).length === 1 && !/[{}]/.test(heading) ? heading : undefined;
+  if (row?.name !== "tr" || table?.name !== "table") return undefined;
+  const cellsOf = (one: Element): Element[] => one.children.filter((child) => child instanceof Element);
+  const lookOf = (one: Element): string =>
+    [one, ...cellsOf(one).slice(0, 2)]
+      .map((part) =>
+        `${part.attribute("class")}${part.attribute("bgcolor")}`.replaceAll(/\d|odd|even|first|alt|\s/g, ""),
+      )
+      .join();
+  const isHeader = (one: Element): boolean => {
+    const texts = cellsOf(one).map((part) => visibleText(part));
+    const isMarked = one.parent?.name === "thead" || cellsOf(one).every(({ name }) => name === "th");
+    return (
+      one.parent?.parent === table &&
+      new Set(texts).size > 1 &&
+      (isMarked || (lookOf(one) !== lookOf(row) && texts.every((text) => /^\D{0,30}$/.test(text))))
+    );
+  };
+  const above: Element[] = [];
+  table.tree.search(table.index, row.index, [tagNamed("tr")], (one) => above.push(one) > 3);
+  const headings = above
+    .filter(isHeader)
+    .toReversed()
+    .flatMap(cellsOf)
+    .map((part) => visibleText(part));
+  const isOnlyUnder = (heading: string): boolean => {
+    const cells = cellsUnder(heading, row, [heading]);
+    return cells.length === 1 && cells[0] === cell;
+  };
+  return headings.find((heading) => /^[^{}]+$/.test(heading) && isOnlyUnder(heading));
 }
 
 /** `each: tr` finds the header too. */

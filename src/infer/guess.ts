@@ -1,10 +1,12 @@
 // Works out what a page offers: a list, a feed, structured data, or one article or product.
+import { readProduct } from "../content/product.ts";
+import { readArticle } from "../content/article.ts";
 import { findMainContent } from "../content/main-content.ts";
 import { PageData } from "../content/page-data.ts";
 import type { Document } from "../document/document.ts";
 import { textLines } from "../document/text/lines.ts";
 import { Element } from "../document/tree/nodes.ts";
-import { findingsOn } from "../extract/auto.ts";
+import { findNextLink } from "../learn/next-link.ts";
 import { findPaginate } from "../learn/find-paginate.ts";
 import { matchesOf, selectorOfRows } from "../learn/find-rows.ts";
 import { formatCount } from "../values/units.ts";
@@ -21,8 +23,8 @@ function linkedData(page: Document, data: PageData, rows: number): Draft | undef
     const objects = data.allThings(type);
     const fields = fieldsOfObjects(objects);
     const isList = objects.length > 1;
-    // A list may describe only its first few rows.
-    if (fields.length >= 3 && objects.length >= rows && (isList || type !== "Product"))
+    // A list may describe only its first few rows, or others besides.
+    if (fields.length >= 3 && (objects.length === rows || objects.length >= 2 * rows) && (isList || type !== "Product"))
       return {
         summary: `${objects.length} ${type} in structured data`,
         each: { jsonld: type },
@@ -53,8 +55,10 @@ function isArticle(page: Document, data: PageData, rows: Element[]): boolean {
 
 function guessHtml(page: Document): Draft | undefined {
   const data = new PageData(page);
-  const found = findRows(page);
-  const product = findingsOn(page, "product", {});
+  // A post may link to the next one, but only a list numbers its pages.
+  const isPaged = findNextLink(page, [])?.isNumbered === true;
+  const found = findRows(page, isPaged);
+  const product = readProduct(page, {});
   const isProduct =
     product?.price?.() !== undefined &&
     (!found || (data.allThings("Product").length <= 2 && data.kind() === "product" && !findPaginate(page, found)));
@@ -64,9 +68,10 @@ function guessHtml(page: Document): Draft | undefined {
   if (structured) return structured;
   if (rows.length === 0)
     return (
-      findingsOn(page, "article", {})?.text?.() && {
+      readArticle(page, {}).text?.() && {
         summary: "no list, so the page gives one item",
         auto: "article",
+        paginate: isPaged ? findPaginate(page) : undefined,
         fields: [],
       }
     );

@@ -6,7 +6,7 @@ import { type Draft, type DraftField, fieldName, typeOf } from "./draft.ts";
 import { paginateOfJson } from "./json-pages.ts";
 
 /** Keys that only wrap a value or a record. */
-const WRAPPER = /^(rendered|value|text|node|data|attributes|fields|_source|properties)$/;
+const WRAPPER = /^(rendered|value|text|node|data|attributes|fields|_source|properties|offers)$/;
 const [MAIN, PLUMBING] = [
   /^(id|sku|title|name|headline|price|url|link|date|description|summary|author|image)$/,
   /^(@|_(?!source$)|guid$|cursor$)/,

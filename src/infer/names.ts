@@ -15,16 +15,16 @@ export interface Meaning extends Pick<FieldOptions, "type" | "regex"> {
 
 const BY_WORD: [name: string, words: RegExp][] = [
   ["author", /^(author|byline|by|user(name)?|poster|creator|profile|members?|memberlist)$/],
-  ["tags", /^(tags?|labels|keywords)$/],
   ["category", /^(cat|cats|category|categories|genre)$/],
+  ["tags", /^(tags?|labels|keywords)$/],
   ["comments", /^comments?$/],
   ["description", /^(desc|description|summary|excerpt|teaser|intro|snippet|abstract|lead|dek|blurb)$/],
-  ["location", /^(location|address|city|venue|place|locality)$/],
+  ["location", /^(location|where)$/],
   ["rating", /^(rating|stars?|score)$/],
 ];
 /** These say how a part is laid out, not what it is. */
 const VAGUE =
-  /^(item|items|list|row|col|cell|box|block|card|wrap|wrapper|container|inner|content|body|text|txt|info|meta|data|details?|value|field|views|link|links|label|head|header|footer|left|right|main|entry|post|product|result|node|el|span|small|icon|btn|button|wp|\w{1,2}|\d+)$/;
+  /^(item|items|list|row|col|cell|box|block|card|wrap|wrapper|container|inner|content|body|text|txt|info|meta|data|details?|value|field|views|link|links|label|head|header|footer|left|right|main|entry|post|product|result|node|el|span|small|icon|btn|button|wp|font|light|dark|medium|large|big|\w{1,2}|\d+)$/;
 
 const shareOf = (texts: string[], test: (text: string) => boolean): number => texts.filter(test).length / texts.length;
 
@@ -58,7 +58,7 @@ function nameByMarks(part: Part): string | undefined {
     around.push(outer);
   const rowWords = new Set(row ? classesOf(row).flatMap(wordsOf) : []);
   const linkWords = wordsOf(
-    `${element.attribute("rel") ?? ""} ${element.attribute("href")?.replace(/^\w+:\/\/[^/]*|[^/?=]*\/?$/g, "") ?? ""}`,
+    `${element.attribute("rel") ?? ""} ${element.attribute("href")?.replace(/^\w+:\/\/[^/]*|[^/?]*\/?(\?.*)?$/g, "") ?? ""}`,
   );
   for (const [level, outer] of around.entries()) {
     const property = outer.attribute("itemprop");
@@ -82,12 +82,12 @@ export function meaningOf(part: Part, page: Document): Meaning {
   const named = label === undefined ? marked : /^by$/i.test(label) ? "author" : fieldName(label, "text");
   const isDate = (text: string): boolean =>
     text.length < 60 &&
+    !/%/.test(text) &&
     /\d/.test(text) &&
     /[^\d\s.,]|\d\.\d+\.\d/.test(text) &&
     readDate(text, {}, page.facts.fetchedAt, page.language) !== undefined;
   const type = firstOf(part).name === "time" || shareOf(texts, isDate) >= 0.9 ? "date" : typeOf(texts);
-  if (type === "date")
-    return { name: label ? named : /updated|modified|start|end/.test(marked ?? "") ? marked : "date", type };
+  if (type === "date") return { name: label ? named : /start|end/.test(marked ?? "") ? marked : "date", type };
   if (type === "price")
     return { name: label ? named : /old|was|regular|original/.test(marked ?? "") ? "old_price" : "price", type };
   // Words that every value has, as in `12 comments` or `Size: 3`, name it.
@@ -95,7 +95,7 @@ export function meaningOf(part: Part, page: Document): Meaning {
   if (unit && shareOf(texts, (text) => text.toLowerCase().includes(unit.toLowerCase().slice(0, -2))) > 0.8)
     return { name: fieldName(unit, "count"), type: "number" };
   const [lead] = /^\p{L}[\p{L} ]{1,24}[:：]/u.exec(texts[0] ?? "") ?? [];
-  if (lead && shareOf(texts, (text) => text.startsWith(lead)) > 0.8)
+  if (lead && shareOf(texts, (text) => text.startsWith(`${lead} `)) > 0.8)
     return { name: fieldName(lead, "text"), regex: String.raw`[:：]\s*(.+)`.replace("[:：]", lead.slice(-1)) };
   return { name: named ?? (shareOf(texts, ({ length }) => length > 60) > 0.5 ? "description" : undefined), type };
 }

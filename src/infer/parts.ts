@@ -2,16 +2,18 @@
 import { entryOf } from "../base/lazy.ts";
 import { marksOf, CONTROL } from "../content/marks.ts";
 import { type Element, inside } from "../document/tree/nodes.ts";
-import { isUnseen, textNodes, visibleText } from "../document/tree/text.ts";
-import { matchesOf } from "../learn/find-rows.ts";
+import { collapse, isUnseen, textNodes, visibleText } from "../document/tree/text.ts";
+import { ancestorsOf, matchesOf } from "../learn/find-rows.ts";
 import { pathsTo } from "../learn/paths.ts";
 import { fold } from "../learn/similarity.ts";
 import { classesOf, lookOf } from "../learn/steps.ts";
-import { childrenOf, isHeading } from "./layout.ts";
+import { childrenOf, isHeading, leadsToAnotherPage } from "./layout.ts";
 
 /** For each row that has it, its elements there: one, unless the part is a list. */
 export type Part = Map<Element, Element[]>;
 
+/** What such a selector finds in a row of another make is the same part. */
+const TELLING = 3.2;
 const [MOST_ELEMENTS, MOST_TRIED] = [250, 80];
 
 export const hasOwnText = (element: Element): boolean =>
@@ -20,6 +22,11 @@ export const firstOf = (part: Part): Element => part.values().next().value?.[0] 
 export const textsOf = (part: Part): string[] =>
   [...part.values()].map((elements) => elements.map((element) => visibleText(element)).join(", "));
 
+export const varietyOf = (values: (string | undefined)[]): number => new Set(values.filter(Boolean)).size;
+export const medianOf = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
+export const linkAt = (element: Element): Element | undefined =>
+  [...ancestorsOf(element).slice(0, 4), ...inside(element)].find(leadsToAnotherPage);
+
 /** Its text is one value, though some words in it may be marked. */
 function isWhole(element: Element): boolean {
   const inner = inside(element);
@@ -27,7 +34,12 @@ function isWhole(element: Element): boolean {
     return (
       inner.filter(({ name }) => name === "a").length < 2 && !inner.some(({ name }) => name === "div" || name === "p")
     );
-  const isSentence = visibleText(element).length > 100 && textNodes(element, false).join("").length > 60;
+  if (/title/.test(classesOf(element).join()) && inner.length > 2 && inner.every((one) => lookOf(one) === "span"))
+    return true;
+  const isSentence =
+    visibleText(element).length > 100 &&
+    collapse(textNodes(element, false).join("")).length > 60 &&
+    !inner.some(isHeading);
   return (
     isSentence ||
     (hasOwnText(element) && !inner.some((one) => classesOf(one).length > 0 || /^(a|time|div|p|h\d)$/.test(one.name)))
@@ -89,7 +101,7 @@ export function selectorOf(part: Part, rows: Element[], name: string, isMany = f
   for (const { select, cost } of pathsTo(element, row, hints).slice(0, MOST_TRIED)) {
     const fits = (one: Element): number => {
       const [found, own] = [matchesOf(select, one), part.get(one)];
-      if (!own) return found.length === 0 ? 1 : 0.7;
+      if (!own) return found.length === 0 || cost < TELLING ? 1 : 0.7;
       return Number(found[0] === own[0] && (!isMany || found.length === own.length));
     };
     if (best && best.score >= 1 - cost / 100) break;

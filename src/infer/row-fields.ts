@@ -3,28 +3,21 @@ import type { Document } from "../document/document.ts";
 import { imageSource } from "../document/text/image-source.ts";
 import { type Element, inside } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
-import { headingOver } from "../extract/columns.ts";
 import { ancestorsOf } from "../learn/find-rows.ts";
 import { classesOf } from "../learn/steps.ts";
 import { type DraftField, fieldName, withoutPermalink } from "./draft.ts";
-import { isHeading, leadsToAnotherPage } from "./layout.ts";
-import { type Meaning, meaningOf } from "./names.ts";
-import { byPlace, firstOf, hasOwnText, type Part, partsIn, selectorOf, textPartsIn, textsOf } from "./parts.ts";
+import { childrenOf, isHeading, leadsToAnotherPage } from "./layout.ts";
+import { type Column, columnsOf } from "./columns.ts";
+import { byPlace, firstOf, linkAt, type Part, partsIn, selectorOf, textsOf, medianOf, varietyOf } from "./parts.ts";
 import { partsOf } from "./rows.ts";
 
-interface Column extends Meaning {
-  part: Part;
-  isMany: boolean;
-}
+const [ROWS_LOOKED_AT, FEW_FIELDS, MOST_TEXTS] = [30, 2, 10];
 
-const [ROWS_LOOKED_AT, FEW_FIELDS, MOST_TEXTS] = [30, 3, 10];
+/** Such a link is a row's own only in a list of people or topics, where it is the title. */
+const [LEADS_ASIDE, SURE_TITLE] = [/\/(tags?|authors?|users?|members?|profi\w+)\//, 5.5];
 
-const varietyOf = (values: (string | undefined)[]): number => new Set(values.filter(Boolean)).size;
-const medianOf = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 const valuesOf = (part: Part, attribute: string): (string | undefined)[] =>
   [...part.values()].map(([element]) => element?.attribute(attribute));
-const linkAt = (element: Element): Element | undefined =>
-  [...ancestorsOf(element).slice(0, 4), ...inside(element)].find(leadsToAnotherPage);
 
 function titleWorthOf(part: Part, rows: Element[]): number {
   const [texts, element] = [textsOf(part), firstOf(part)];
@@ -40,7 +33,7 @@ function titleWorthOf(part: Part, rows: Element[]): number {
   const link = linkAt(element);
   const linkVariety = varietyOf([...part.values()].map(([own]) => own && linkAt(own)?.attribute("href"))) / rows.length;
   const marks = Number(around.some(isHeading)) * 2 + Number(isCalled) * 1.5 + (link ? 2.5 * linkVariety : 0);
-  return length < 2 || (length > 150 && marks < 2)
+  return length < 2 || (length > 120 && !around.some(isHeading))
     ? 0
     : (marks + Math.log2(Math.min(length, 40)) / 2) * (varietyOf(texts) / rows.length) ** 1.5;
 }
@@ -51,7 +44,9 @@ function linkPartOf(rows: Element[]): Part | undefined {
     const variety = varietyOf(valuesOf(part, "href").map((href) => href?.replace(/#.*/, ""))) / rows.length;
     const [row, href] = [[...part.keys()][0] as Element, firstOf(part).attribute("href")];
     const repeats = inside(row).filter((other) => other.attribute("href") === href).length;
-    return variety < 0.6 ? 0 : variety * (1 + Math.min(repeats, 3) / 2) + titleWorthOf(part, rows);
+    return variety < 0.6 || (LEADS_ASIDE.test(href ?? "") && titleWorthOf(part, rows) < SURE_TITLE)
+      ? 0
+      : variety * (1 + Math.min(repeats, 3) / 2) + titleWorthOf(part, rows);
   };
   const scored = partsIn(rows, leadsToAnotherPage)
     .flatMap(byPlace)
@@ -78,45 +73,6 @@ function imageField(rows: Element[]): DraftField[] {
     : [];
 }
 
-function columnsOf(page: Document, rows: Element[]): Column[] {
-  const cells =
-    rows[0]?.name === "tr"
-      ? partsIn(
-          rows,
-          ({ parent }) => rows.includes(parent as Element),
-          ({ name }) => name !== "tr",
-        )
-      : [];
-  // A cell that holds several things is read as a card is.
-  const isPlain = (cell: Part): boolean =>
-    [...cell.values()].every(([own]) => own && inside(own).filter(hasOwnText).length + Number(hasOwnText(own)) <= 1);
-  const plain = cells.filter(
-    (cell) =>
-      isPlain(cell) ||
-      (headingOver(firstOf(cell)) !== undefined && medianOf(textsOf(cell).map(({ length }) => length)) < 30),
-  );
-  const isInPlain = (part: Part): boolean =>
-    plain.some((cell) => ancestorsOf(firstOf(part)).some((outer) => [...cell.values()].flat().includes(outer)));
-  const columns = [...plain, ...textPartsIn(rows).filter((part) => !isInPlain(part))].flatMap((part) => {
-    const counts = [...part.values()].map(({ length }) => length);
-    const isLinks = linkAt(firstOf(part)) !== undefined && !isHeading(firstOf(part));
-    const isMany =
-      Math.max(...counts) > 1 &&
-      ((isLinks && /tags|category|author/.test(meaningOf(part, page).name ?? "")) ||
-        (new Set(counts).size > 2 && (isLinks || /^(li|p)$/.test(firstOf(part).name))) ||
-        (isLinks && firstOf(part).parent?.name === "li" && Math.min(...counts) > 3));
-    return (isMany ? [part] : byPlace(part)).map((own) => ({ part: own, isMany, ...meaningOf(own, page) }));
-  });
-  const seen = new Set<string>();
-  return columns
-    .filter(({ part }) => varietyOf(textsOf(part)) > 1 && seen.size < seen.add(textsOf(part).join()).size)
-    .toSorted(
-      (a, b) =>
-        Number(rows.indexOf([...a.part.keys()][0] as Element) > 0) -
-          Number(rows.indexOf([...b.part.keys()][0] as Element) > 0) || firstOf(a.part).index - firstOf(b.part).index,
-    );
-}
-
 /** A list may cut its titles short, and have them whole in an attribute. */
 function wholeTitle(part: Part, rows: Element[]): DraftField | undefined {
   const links: Part = new Map(
@@ -140,82 +96,94 @@ function wholeTitle(part: Part, rows: Element[]): DraftField | undefined {
 }
 
 function fieldOf(
-  { part, name = "text", isMany, type, regex }: Column,
+  { part, name, heading: column, isMany, type, regex }: Column,
   rows: Element[],
   isTitle: boolean,
 ): DraftField[] {
-  const column = isMany ? undefined : headingOver(firstOf(part));
-  const [own, [sample = ""]] = [
-    column === undefined ? (isTitle ? "title" : name) : fieldName(column, name),
-    textsOf(part),
-  ];
+  const element = firstOf(part);
+  const unnamed = /^t[dh]$/.test(element.name)
+    ? `column_${childrenOf(element.parent).indexOf(element) + 1}`
+    : isMany
+      ? "entries"
+      : element.name === "dt"
+        ? "term"
+        : "text";
+  const plain = isTitle ? "title" : name === "title" ? "subtitle" : (name ?? unnamed);
+  const [own, [sample = ""]] = [fieldName(column ?? "", plain), textsOf(part)];
   const select = column === undefined ? selectorOf(part, rows, own, isMany) : undefined;
-  const isText = isMany && firstOf(part).name === "p";
-  const options = { column, select, all: isMany || undefined, regex, type, join: isText ? " " : undefined };
+  const options = {
+    column,
+    select,
+    all: isMany || undefined,
+    regex,
+    type,
+    join: isMany && element.name === "p" ? " " : undefined,
+  };
   return (column ?? select)
     ? [(isTitle && wholeTitle(part, rows)) || withoutPermalink({ name: own, options, sample })]
     : [];
 }
 
+function titleAmong(columns: Column[], rows: Element[]): Column | undefined {
+  const worthOf = ({ part, isMany, type, regex, name = "" }: Column): number =>
+    isMany || regex || type === "date" || type === "price"
+      ? 0
+      : titleWorthOf(part, rows) * (/^(author|category|tags|comments)$/.test(name) ? 0.4 : 1);
+  const scored = columns.map((column) => ({ column, worth: worthOf(column) }));
+  return scored
+    .filter(({ column, worth }) => worth > (column.name === undefined ? 1 : 2.8))
+    .toSorted((a, b) => b.worth - a.worth)[0]?.column;
+}
+
+/** Of the parts that would share a name, the fullest. A part with no name is kept only in a table, or where there is little else. */
+function chosenOf(columns: Column[], isTable: boolean): Column[] {
+  const sizeOf = ({ part, name }: Column): number => (name === "description" ? textsOf(part).join().length : part.size);
+  const named = columns.filter(
+    (column) =>
+      column.heading ??
+      (column.name &&
+        column === columns.filter(({ name }) => name === column.name).toSorted((a, b) => sizeOf(b) - sizeOf(a))[0]),
+  );
+  const spare = columns
+    .filter(({ name, heading }) => (name ?? heading) === undefined)
+    .slice(0, isTable ? MOST_TEXTS : Math.max(0, FEW_FIELDS - named.length));
+  return columns.filter((column) => named.includes(column) || spare.includes(column)).slice(0, MOST_TEXTS);
+}
+
+/** A term's definition stands after it. In a table of contents, that is a list of its own. */
+function definitionField(row: Element): DraftField[] {
+  const [, definition] = partsOf(row);
+  if (!definition) return [];
+  const entry = inside(definition).find(({ name }) => name === "dt");
+  const options = entry ? { select: ":scope + dd > dl > dt", all: true } : { select: ":scope + dd" };
+  return [{ name: entry ? "entries" : "description", options, sample: visibleText(entry ?? definition) }];
+}
+
 export function fieldsOfRows(page: Document, all: Element[]): DraftField[] {
   const rows = all.slice(0, ROWS_LOOKED_AT);
   const [[first], columns] = [rows as [Element], columnsOf(page, rows)];
-  const worths = new Map(
-    columns.map((column) => [
-      column,
-      column.isMany || column.type === "date" || column.type === "price"
-        ? 0
-        : titleWorthOf(column.part, rows) * (/^(author|category|comments)$/.test(column.name ?? "") ? 0.4 : 1),
-    ]),
+  const title = titleAmong(columns, rows);
+  const others = chosenOf(
+    columns.filter((column) => column !== title),
+    first.name === "tr",
   );
-  const [title] = columns
-    .filter((column) => (worths.get(column) ?? 0) > (column.name === undefined ? 1 : 2.8))
-    .toSorted((a, b) => (worths.get(b) ?? 0) - (worths.get(a) ?? 0));
-  const isNamed = (column: Column): boolean =>
-    column.name !== undefined || headingOver(firstOf(column.part)) !== undefined;
-  // A line that holds other fields would say them again.
-  const holdsOthers = ({ part }: Column): boolean =>
-    columns.some(
-      (other) =>
-        other.part !== part &&
-        [...other.part].some(
-          ([row, [inner]]) =>
-            inner && inner !== part.get(row)?.[0] && ancestorsOf(inner).includes(part.get(row)?.[0] as Element),
-        ),
-    );
-  const others = columns.filter(
-    (column) =>
-      column !== title &&
-      (column.type === "date" || column.type === "price" || column.name === "description" || !holdsOthers(column)),
-  );
-  const named = others.filter(isNamed);
-  const spare = others
-    .filter((column) => !isNamed(column))
-    .slice(0, first.name === "tr" ? MOST_TEXTS : Math.max(0, FEW_FIELDS - named.length - 1));
-  const chosen = columns.filter((column) => named.includes(column) || spare.includes(column)).slice(0, MOST_TEXTS);
   const texts = [
     ...(title ? fieldOf(title, rows, true) : []),
-    ...chosen.flatMap((column) =>
-      fieldOf(
-        {
-          ...column,
-          name: column.name === "title" ? "subtitle" : (column.name ?? (column.isMany ? "entries" : undefined)),
-        },
-        rows,
-        false,
-      ),
-    ),
+    ...others.flatMap((column) => fieldOf(column, rows, false)),
   ];
-  const [, definition] = partsOf(first);
   const link = linkOfRows(rows);
   const href = linkPartOf(rows);
   return [
     ...(texts.length > 0
       ? texts
-      : [withoutPermalink({ name: "text", options: { select: ":scope" }, sample: visibleText(first) })]),
-    ...(definition && inside(definition).every(({ name }) => name !== "dt")
-      ? [{ name: "description", options: { select: ":scope + dd" }, sample: visibleText(definition) }]
-      : []),
+      : [
+          withoutPermalink({
+            name: first.name === "dt" ? "term" : "text",
+            options: { select: ":scope" },
+            sample: visibleText(first),
+          }),
+        ]),
+    ...definitionField(first),
     ...(link && href
       ? [
           {

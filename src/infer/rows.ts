@@ -3,12 +3,15 @@ import type { Document } from "../document/document.ts";
 import { type Element, elementAfter, inside } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
 import { entryOf } from "../base/lazy.ts";
-import { childrenOf, isComments, isHeading, isSidePart, leadsToAnotherPage, outwards } from "./layout.ts";
+import { type Box, boxesIn, lengthOf, sumUp } from "../content/boxes.ts";
+import { BESIDE, COMMENTS, CONTROL, FRAME, OVERLAY } from "../content/marks.ts";
+import { groupsIn } from "./groups.ts";
+import { childrenOf, isHeading, leadsToAnotherPage, outwards } from "./layout.ts";
 import { classesOf, lookOf } from "../learn/steps.ts";
 
 const ROW_TAGS = /^(li|div|article|tr|section|a|dl|dt|figure|td|p|\w+-[\w-]+)$/;
 const PROSE_NAMES = /^$|sect|chapter|para|text|block|content|body/i;
-const [FEWEST_ROWS, ROWS_LOOKED_AT] = [3, 30];
+const [FEWEST_ROWS, ROWS_LOOKED_AT, GROUPS_LOOKED_AT] = [3, 24, 60];
 
 /** A term's definition stands after it, not inside it. */
 export function partsOf(row: Element): Element[] {
@@ -43,6 +46,7 @@ function isProse(rows: Element[]): boolean {
 
 /** The boxes of a page's layout repeat too: one holds nearly all the text, or each cell holds a list of its own. */
 function isFrame(rows: Element[], texts: string[]): boolean {
+  if (rows[0]?.name === "article") return false;
   const longest = Math.max(...texts.map(({ length }) => length));
   const holdsList = (cell: Element): boolean => inside(cell).filter(({ name }) => /^(p|li|tr)$/.test(name)).length > 2;
   const isGrid = (row: Element): boolean => row.name === "tr" && childrenOf(row).every(holdsList);
@@ -51,13 +55,6 @@ function isFrame(rows: Element[], texts: string[]): boolean {
 
 function isListOfTerms(element: Element): boolean {
   return childrenOf(element).filter(({ name }) => name === "dt").length > 1 && !classesOf(element).length;
-}
-
-/** Tables with the same heads are parts of one list. */
-function kindOfTable(table: Element): string {
-  const cells = childrenOf(inside(table).find(({ name }) => name === "tr"));
-  const heads = cells.filter(({ name }) => name === "th").map((element) => visibleText(element));
-  return heads.length > 0 || classesOf(table).length > 0 ? `${cells.length}:${heads.join()}` : `#${table.index}`;
 }
 
 /** In a table of contents, the lower levels have the most entries, but the top one is the list. */
@@ -71,53 +68,140 @@ function topLevelOf(rows: Element[], groupOf: Map<Element, Element[]>): Element[
   return levels.findLast((level) => level.length >= FEWEST_ROWS) ?? rows;
 }
 
+/** Takes away from a list that stands in the page's frame or beside its content. */
+function placeWorthOf(row: Element, boxes: Map<Element, Box>, top: Box): number {
+  let worth = 1;
+  for (const outer of outwards(row)) {
+    const { marks = CONTROL, text = 0 } = boxes.get(outer) ?? {};
+    // A wrapper around most of the page may be called "with-sidebar", and a row "has-comments".
+    if (text > 0.7 * top.text && outer.name !== "nav") continue;
+    const isSide = marks & BESIDE || /(^|[\s_-])side/i.test(`${outer.attribute("class")} ${outer.attribute("id")}`);
+    if (marks & (CONTROL | OVERLAY | FRAME) || /^(pre|header|thead)$/.test(outer.name)) worth = Math.min(worth, 0.03);
+    else if (isSide || marks & COMMENTS) worth = Math.min(worth, outer === row ? 0.4 : 0.12);
+  }
+  return worth;
+}
+
 function score(rows: Element[]): number {
-  const sample = rows.slice(0, ROWS_LOOKED_AT);
+  const sample = rows.filter((_, index) => index % Math.ceil(rows.length / ROWS_LOOKED_AT) === 0);
   if (isProse(sample)) return 0;
   const texts = sample.map(textOfRow);
-  if (isFrame(rows, texts)) return 0;
-  const share = (test: (row: Element) => boolean): number => sample.filter(test).length / sample.length;
-  const parts = new Map<string, Set<Element>>();
-  for (const row of sample)
-    for (const inner of inside(row).slice(0, 200))
-      entryOf(parts, `${inner.parent === row ? ">" : ""}${lookOf(inner)}`, () => new Set()).add(row);
+  if (isFrame(sample, texts)) return 0;
+  const inner = sample.map((row) => [row, ...inside(row).slice(0, 200)]);
+  const parts = new Map<string, Set<number>>();
+  for (const [index, elements] of inner.entries())
+    for (const element of elements.slice(1))
+      entryOf(parts, `${element.parent === sample[index] ? ">" : ""}${lookOf(element)}`, () => new Set()).add(index);
   const shared = [...parts.values()].filter((having) => having.size >= sample.length * 0.7).length;
-  const length = texts.map((text) => text.length).toSorted((a, b) => a - b)[sample.length >> 1] ?? 0;
+  const sum = [...parts.values()].reduce((total, { size }) => total + size, 0);
+  const regularity = (shared + 1) / (sum / sample.length + 1);
+  const length = texts.map(lengthOf).toSorted((a, b) => a - b)[sample.length >> 1] ?? 0;
   const variety = new Set(texts.filter(Boolean)).size / sample.length;
-  const has = (name: string): number =>
-    share((row) => row.name === name || inside(row).some((inner) => inner.name === name));
+  const has = (test: (element: Element) => boolean): number =>
+    inner.filter((elements) => elements.some(test)).length / sample.length;
   const [first] = rows as [Element];
-  const regularity = (shared + 1) / (parts.size + 1);
-  const shape = first.name === "tr" ? 2 : first.name === "p" || first.name === "td" || isListOfTerms(first) ? 0.25 : 1;
-  const size = Math.sqrt(Math.min(length, 200)) * (length > 1000 ? 0.2 : 1);
+  // A menu's entry is one link and nothing else.
+  const isBare =
+    inner.filter(
+      (elements, index) =>
+        elements.some((element) => element.name === "a" && visibleText(element) === texts[index]) &&
+        !elements.some(({ name }) => name === "img"),
+    ).length >
+    0.8 * sample.length;
+  const shape =
+    first.name === "tr" ? 1.5 : first.name === "p" || first.name === "td" || isListOfTerms(first) ? 0.25 : 1;
   return (
-    Math.min(rows.length, 60) ** 0.8 *
-    size *
+    Math.min(rows.length, 50) ** 0.7 *
+    Math.sqrt(Math.min(length, 250)) *
     variety *
     (1 + Math.min(shared, 8)) *
-    (0.3 + regularity) *
+    (0.2 + Math.min(regularity, 1)) *
     shape *
-    (0.4 + has("a") + has("img") / 2) *
-    (outwards(first).some((outer) => outer.name === "pre" || isSidePart(outer) || isComments(outer)) ? 0.05 : 1)
+    (isBare && length < 30 ? 0.4 : 1) *
+    (0.4 + has(leadsToAnotherPage) + has(({ name }) => name === "img") / 3 + has(isHeading) / 2)
   );
 }
 
-export function findRows({ elements }: Document): Element[] | undefined {
-  const groups = new Map<string, Element[]>();
-  const paths = new Map<Element | null, string>();
-  const ids = new Map<string, string>();
-  for (const element of elements) {
-    // Rows share a path from the top, so a grid's cards count together.
-    const path = `${paths.get(element.parent) ?? ""}>${lookOf(element)}${element.name === "table" ? kindOfTable(element) : ""}`;
-    const id = entryOf(ids, path, () => String(ids.size));
-    paths.set(element, id);
-    const isHeader = element.name === "tr" && !childrenOf(element).some(({ name }) => name === "td");
-    if (ROW_TAGS.test(element.name) && !isHeader) entryOf(groups, id, () => []).push(element);
-  }
-  const scored = [...groups.values()]
-    .filter((rows) => rows.length >= FEWEST_ROWS)
-    .map((rows) => ({ rows, score: score(rows) }));
-  const [best] = scored.toSorted((a, b) => b.score - a.score);
+interface Scored {
+  rows: Element[];
+  score: number;
+}
+
+/** `outer` are the lines of a grid, or boxes, and `inner` the cards that fill them. */
+function fills({ rows: inner }: Scored, { rows: outer }: Scored, lengthIn: (rows: Element[]) => number): boolean {
+  const around = new Set(outer);
+  const isCard = (row: Element): boolean => inside(row).length > 2 && inside(row).some(leadsToAnotherPage);
+  return (
+    inner.length >= 1.6 * outer.length &&
+    lengthIn(inner) >= 0.85 * lengthIn(outer) &&
+    inner.filter(isCard).length > 0.9 * inner.length &&
+    inner.filter((row) =>
+      outwards(row)
+        .slice(1)
+        .some((one) => around.has(one)),
+    ).length >
+      0.9 * inner.length
+  );
+}
+
+/** Leaves out what has a row's tag and class but few of its parts, such as a heading or an advertisement. */
+function withoutStrangers(rows: Element[]): Element[] {
+  const looks = rows.slice(0, 500).map((row) => new Set(inside(row).slice(0, 100).map(lookOf)));
+  const counts = new Map<string, number>();
+  for (const look of looks.flatMap((own) => [...own])) counts.set(look, (counts.get(look) ?? 0) + 1);
+  const usual = [...counts].filter(([, count]) => count > 0.6 * looks.length).map(([look]) => look);
+  const isStranger = (own: Set<string> | undefined): boolean =>
+    own !== undefined && usual.filter((look) => own.has(look)).length < 0.4 * usual.length;
+  return usual.length < 4 ? rows : rows.filter((_, index) => !isStranger(looks[index]));
+}
+
+/** A row that only wraps one element goes by the better name of the two. */
+function bestNamed(rows: Element[]): Element[] {
+  const lines = new Set(rows.map(({ parent }) => parent as Element));
+  if (rows[0]?.name === "td" && lines.size === rows.length) return [...lines];
+  const inner = rows
+    .map((row) => childrenOf(row))
+    .flatMap(([only, other], index) =>
+      only && !other && visibleText(only) === visibleText(rows[index] as Element) ? only : [],
+    );
+  const isBetter =
+    inner.length === rows.length &&
+    new Set(inner.map(lookOf)).size === 1 &&
+    inner[0]?.name !== "a" &&
+    classesOf(rows[0] as Element).length === 0;
+  return isBetter && classesOf(inner[0] as Element).length > 0 ? inner : rows;
+}
+
+/** With a pager, two rows may be a list. */
+export function findRows(page: Document, isPaged: boolean): Element[] | undefined {
+  const [body] = page.named("body");
+  if (!body) return undefined;
+  const all = sumUp(boxesIn(body));
+  const boxes = new Map(all.map((box) => [box.element, box]));
+  const lengthIn = (rows: Element[]): number =>
+    rows.flatMap(partsOf).reduce((sum, row) => sum + (boxes.get(row)?.text ?? 0), 0);
+  const groups = groupsIn(body, (element) => (boxes.get(element)?.text ?? 0) > 0).filter(
+    (rows) => rows.length >= (isPaged ? 2 : FEWEST_ROWS) && ROW_TAGS.test(rows[0]?.name ?? ""),
+  );
+  const placed = groups.map((rows) => {
+    const worths = [rows[0], rows[rows.length >> 1], rows.at(-1)].map((row) =>
+      placeWorthOf(row as Element, boxes, all[0] as Box),
+    );
+    const place = worths.reduce((sum, worth) => sum + worth) / worths.length;
+    return { rows, place, rough: place * Math.sqrt(lengthIn(rows) * Math.min(rows.length, 50)) };
+  });
+  const scored = placed
+    .toSorted((a, b) => b.rough - a.rough)
+    .slice(0, GROUPS_LOOKED_AT)
+    .map(({ rows, place }) => ({ rows, score: place * score(rows) }))
+    .toSorted((a, b) => b.score - a.score);
+  const [best] = scored;
   if (!best || best.score < 5) return undefined;
-  return topLevelOf(best.rows, new Map([...groups.values()].flatMap((rows) => rows.map((row) => [row, rows]))));
+  const { rows } = scored.find((other) => other.score > 0.3 * best.score && fills(other, best, lengthIn)) ?? best;
+  return bestNamed(
+    topLevelOf(
+      withoutStrangers(rows),
+      new Map(groups.toReversed().flatMap((group) => group.map((row) => [row, group]))),
+    ),
+  );
 }

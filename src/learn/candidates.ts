@@ -9,7 +9,7 @@ import { type JsonSource, linkedSources, scriptSources, valuesIn, writePath } fr
 import type { PathHints } from "./labels.ts";
 import { pathsTo } from "./paths.ts";
 import { readerOf, type Scope } from "./reading.ts";
-import { NEARLY, similarity } from "./similarity.ts";
+import { NEARLY, resemblance, similarity } from "./similarity.ts";
 import { type Spot, spotsOf } from "./spots.ts";
 import { wordsOf } from "./steps.ts";
 
@@ -34,11 +34,19 @@ export interface Wish extends Omit<PathHints, "isMany"> {
 const [PATHS_A_SPOT, PATHS_A_PATTERN] = [70, 8];
 const SEPARATORS = /^\s*([,;|/·•、，>›])\s*$/;
 
-function inJson({ json, cost, at }: JsonSource, { page, value }: Example, { steps, locale, words }: Wish): Candidate[] {
-  const [[first = null], read] = [toList(value), readerOf({ ...steps, all: undefined, join: undefined }, locale)];
+function inJson(
+  { json, cost, at }: JsonSource,
+  { page, value }: Example,
+  { steps, locale, words, mayHaveChanged }: Wish,
+): Candidate[] {
+  const read = readerOf({ ...steps, all: undefined, join: undefined }, locale);
+  const isLike = (got: Value | undefined): boolean =>
+    toList(value)
+      .slice(0, 3)
+      .some((one) => (mayHaveChanged ? resemblance : similarity)(got, one) >= NEARLY);
   const candidates: Candidate[] = [];
   for (const [member, path] of valuesIn(json)) {
-    if (typeof member === "object" || similarity(toList(read({ page, scope: member }))[0], first) < NEARLY) continue;
+    if (typeof member === "object" || !isLike(toList(read({ page, scope: member }))[0])) continue;
     const isList = (key: unknown): boolean => typeof key === "number";
     const paths = steps.all
       ? [
@@ -95,9 +103,9 @@ function inMarkup(example: Example, scope: Element, wish: Wish): Candidate[] {
     spotsOf(example, value, own, locale, mayHaveChanged);
   const text = toText(members[0]);
   const pieces = steps.join ? text.split(steps.join) : steps.join === "" ? [text.slice(0, 20)] : members;
-  const some = [...new Set([pieces[0], pieces[pieces.length >> 1], pieces.at(-1)])].filter(
-    (piece) => piece !== undefined,
-  );
+  const some = [
+    ...new Set([pieces[0], pieces[pieces.length >> 1], pieces.at(-1), ...(mayHaveChanged ? pieces.slice(1, 2) : [])]),
+  ].filter((piece) => piece !== undefined);
   const spots = some.flatMap((piece) =>
     spotsFor(piece).filter(({ regex }) => regex === undefined || pieces.length === 1),
   );

@@ -4,7 +4,7 @@ import type { FieldOptions } from "../extract/field-options.ts";
 import { isEmpty, toList, toText, type Value } from "../values/value.ts";
 import { type Candidate, candidatesFor, type Example } from "./candidates.ts";
 import { readerOf } from "./reading.ts";
-import { fold, NEARLY, similarity } from "./similarity.ts";
+import { fold, NEARLY, resemblance, similarity } from "./similarity.ts";
 import { wordsOf } from "./steps.ts";
 
 export interface Search {
@@ -29,12 +29,12 @@ export interface Finding extends Candidate {
 }
 
 const [EXAMPLES_SEARCHED, MOST_TRIED] = [3, 1200];
-const AMBIGUITY = 3;
+const [AMBIGUITY, LONGEST_CUT] = [3, 40];
 
 /** A wrong value is worse than none. */
-function scoreOf(got: Value, { value }: Example): number {
+function scoreOf(got: Value, { value }: Example, { mayHaveChanged }: Search): number {
   if (isEmpty(value)) return isEmpty(got) ? 0 : -0.3;
-  const share = similarity(got, value);
+  const share = (mayHaveChanged ? resemblance : similarity)(got, value);
   return share >= NEARLY ? share : isEmpty(got) ? 0 : -0.2;
 }
 
@@ -56,6 +56,8 @@ function uniqueCandidates(
     for (const one of found) {
       const [key, select] = [JSON.stringify(one.options), fold(toText(one.options.select))];
       const holdsValue = own.some((value) => select.includes(value) && !wish.words.has(value));
+      // A long text that has grown by a sentence must not be cut back to what it was.
+      if (mayHaveChanged && one.options.regex !== steps[0]?.regex && own.join().length > LONGEST_CUT) continue;
       if (!holdsValue && one.cost < (all.get(key)?.cost ?? Infinity)) all.set(key, one);
     }
     if (found.length > 0 && ++searched === EXAMPLES_SEARCHED) break;
@@ -80,7 +82,7 @@ export function findField(examples: Example[], search: Search): Finding | undefi
     for (const example of examples) {
       if (score + left < (best?.score ?? 0.5)) break;
       values.push(read(example));
-      score += scoreOf(values.at(-1) ?? null, example);
+      score += scoreOf(values.at(-1) ?? null, example, search);
       left -= Number(!isEmpty(example.value));
     }
     if (
@@ -91,7 +93,7 @@ export function findField(examples: Example[], search: Search): Finding | undefi
       continue;
     const isAlone = isUnique(candidate, examples, search.locale);
     const cost = candidate.cost + (isAlone ? 0 : AMBIGUITY);
-    const right = examples.filter((example, index) => scoreOf(values[index] ?? null, example) > 0).length;
+    const right = examples.filter((example, index) => scoreOf(values[index] ?? null, example, search) > 0).length;
     if (!best || score > best.score || cost < best.cost)
       best = { options: candidate.options, cost, values, right, isUnique: isAlone, score };
   }

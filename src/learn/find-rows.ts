@@ -60,7 +60,10 @@ export function selectorOfRows(rows: Element[], mayMatch: ReadonlySet<Match> = n
     isMany: true,
   };
   const samples = [...new Set([first, rows[rows.length >> 1] as Element])];
-  const paths = samples.flatMap((row) => pathsTo(row, root, hints)).toSorted((a, b) => a.cost - b.cost);
+  const paths = samples
+    .flatMap((row) => pathsTo(row, root, hints))
+    .map(({ select, cost }) => ({ select, cost: cost + (/contains|normalize/.test(select) ? 4 : 0) }))
+    .toSorted((a, b) => a.cost - b.cost);
   let best = { select: stepsOf(first, hints.words)[0]?.select ?? "*", cost: Infinity, others: [] as Element[] };
   const consider = ({ select, cost }: Choice): void => {
     const found = matchesOf(select, root);

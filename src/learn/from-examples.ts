@@ -12,7 +12,7 @@ import { findLists, holdersOf, pairRows } from "./find-list.ts";
 import { matchesOf } from "./find-rows.ts";
 import { PageText, textOfNode } from "./page-text.ts";
 import { readerOf } from "./reading.ts";
-import { fold, NEARLY, similarity } from "./similarity.ts";
+import { EXACT, fold, similarity } from "./similarity.ts";
 import { spotsOf } from "./spots.ts";
 
 /** One item. Two for the same page are two of its rows. */
@@ -51,7 +51,7 @@ function withFallback(examples: Example[], found: Finding, find: (some: Example[
   const isRight =
     (values: Value[]) =>
     ({ value }: Example, index: number): boolean =>
-      similarity(values[index], value) > 0.98;
+      similarity(values[index], value) > EXACT;
   const missed = examples.filter((example, index) => !isRight(found.values)(example, index));
   const other = missed.length > 0 && missed.length < examples.length ? find(missed) : undefined;
   const stepsOf = ({ options }: Finding): string => JSON.stringify({ ...options, select: undefined });
@@ -86,16 +86,19 @@ function findAllFields(lessons: Lesson[], scopes: (Match | undefined)[]): Map<st
   );
 }
 
-/** Says what the page has in its place. */
-function explainMissing(page: Document, name: string, value: Value): string {
+/** For a value that is not on the page, says what is there in its place. */
+function explainAbsence(page: Document, name: string, value: Value): string | undefined {
   const { root, facts } = page;
-  const members = toList(value);
+  const isShown = (member: Value): boolean =>
+    root instanceof Element
+      ? PageText.of(root).holdersOf(toText(member), root).length > 0
+      : fold(toText(root)).includes(fold(toText(member)));
   const isAbsent = (member: Value): boolean =>
-    stepsFor([member]).every((steps) => spotsOf({ page, scope: root }, member, steps, {}).length === 0);
-  const wanted = toText(members.find(isAbsent));
-  const lead = `${name}: ${JSON.stringify(excerpt(wanted || toText(value)))}`;
-  if (wanted === "")
-    return `${lead} is on ${facts.url}, but no selector gives just that${members.length > 1 ? ". Give every member of a list, in order" : ""}.`;
+    !isShown(member) &&
+    stepsFor([member]).every((steps) => !steps.type || spotsOf({ page, scope: root }, member, steps, {}).length === 0);
+  const wanted = toText(toList(value).find(isAbsent));
+  const lead = `${name}: ${JSON.stringify(excerpt(wanted))}`;
+  if (wanted === "") return undefined;
   if (!(root instanceof Element)) return `${lead} is not in ${facts.url}.`;
   const [nearest] = PageText.of(root).nearest(wanted, root);
   const scripts = page.named("script");
@@ -141,41 +144,37 @@ function asList(
   return undefined;
 }
 
-/** Throws if some field has no selector at all. */
+function isPageOwn(found: Finding | undefined): boolean {
+  const goesByPlace = /\$.*\[\d+\]/.test(toText(found?.options.json ?? found?.options.select));
+  return found !== undefined && found.isUnique && found.cost <= PAGE_OWN && !goesByPlace;
+}
+
+/** Throws if some field is on none of its pages, or is one text that its only page does not quite have. */
 export function learnPageType(lessons: Lesson[]): Learned {
   const hasRows = new Set(lessons.map(({ page }) => page)).size < lessons.length;
   const ofPages = findAllFields(
     lessons,
     lessons.map(({ page }) => page.root),
   );
-  const isPageOwn = (found: Finding | undefined): boolean =>
-    found !== undefined &&
-    found.isUnique &&
-    found.cost <= PAGE_OWN &&
-    !/\[\d+\]/.test(found.options.json ?? "") &&
-    !/^\$.*\[\d+\]/.test(toText(found.options.select));
   const list = hasRows || ![...ofPages.values()].some(isPageOwn) ? asList(lessons) : undefined;
-  const [missing, doubts, fields]: [string[], string[], Learned["fields"]] = [[], [], {}];
+  const [errors, doubts, fields]: [string[], string[], Learned["fields"]] = [[], [], {}];
   for (const [name, found] of list?.found ?? ofPages) {
     const own = lessons.filter((lesson) => name in lesson.fields);
-    for (const [
-      at,
-      {
-        page,
-        fields: { [name]: value = null },
-      },
-    ] of own.entries()) {
-      const [got, share] = [found?.values[at], similarity(found?.values[at], value)];
-      if (share > 0.98) continue;
-      const gives = `${name} gives ${excerpt(JSON.stringify(got ?? null), 100)} on ${page.facts.url}, not ${excerpt(JSON.stringify(value), 100)}.`;
-      (found && (share >= NEARLY ? own.length > 1 || Array.isArray(value) : true) ? doubts : missing).push(
-        found && (!isEmpty(got) || isEmpty(value)) && (own.length > 1 || Array.isArray(value))
-          ? gives
-          : explainMissing(page, name, value),
-      );
+    for (const [at, lesson] of own.entries()) {
+      const [got, value] = [found?.values[at] ?? null, lesson.fields[name] ?? null];
+      if (similarity(got, value) > EXACT) continue;
+      const absence = explainAbsence(lesson.page, name, value);
+      const [gives, asked] = [got, value].map((one) => excerpt(JSON.stringify(one), 100));
+      if (absence !== undefined && (!found || own.length === 1)) errors.push(absence);
+      else
+        doubts.push(
+          absence ??
+            `${name}: ${found ? `the best selector gives ${gives}, not` : "it is left out, since no selector gives just"} ${asked} on ${lesson.page.facts.url}.`,
+        );
     }
     if (found) fields[name] = found.options;
   }
-  if (missing.length > 0) throw new Problem(missing.slice(0, 10).join("\n"));
+  if (errors.length > 0 || Object.keys(fields).length === 0)
+    throw new Problem([...errors, ...doubts].slice(0, 10).join("\n") || "No example has a value.");
   return { each: list?.each, rows: list?.rows ?? [], fields, doubts };
 }

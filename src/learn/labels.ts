@@ -1,8 +1,8 @@
 // Selectors that find a value by the words beside it, such as a table's `SKU`. They hold where rows come and go.
-import { Element, elementBefore, type Node, nodeBefore } from "../document/tree/nodes.ts";
+import { Element, elementBefore, type Leaf, type Node, nodeBefore } from "../document/tree/nodes.ts";
 import { textContent } from "../document/tree/text.ts";
 import { PageText, textOfNode } from "./page-text.ts";
-import { type Choice, isQuotable, positionOf, stepsOf, tagOf, wordsOf } from "./steps.ts";
+import { type Choice, isGenerated, isQuotable, positionOf, stepsOf, tagOf, wordsOf } from "./steps.ts";
 
 export interface PathHints {
   words: ReadonlySet<string>;
@@ -70,6 +70,32 @@ function xpathAcross(label: Node, branch: Node): string | undefined {
       steps++;
   const sibling = branch instanceof Element ? tagOf(branch) : "text()[normalize-space()]";
   return `//${xpathStep(label, false)}[normalize-space()="${text}"]/following-sibling::${sibling}[${steps}]`;
+}
+
+/** CSS cannot count the texts in an element, as in an address with a line for each part. */
+export function countedTextPaths(leaf: Leaf, scope: Element): Choice[] {
+  const texts = leaf.parent.children.filter(
+    (node) => !(node instanceof Element) && node.isText && /[^ \t\r\n]/.test(node.data),
+  );
+  const places = [String(texts.indexOf(leaf) + 1), ...(texts.at(-1) === leaf ? ["last()"] : [])];
+  const paths: Choice[] = [];
+  let [down, cost] = ["", 3];
+  for (let outer: Element | null = leaf.parent; outer?.parent && paths.length < 6; outer = outer.parent) {
+    const name = ["itemprop", "id", "class"].find(
+      (one) => /^[a-z][\w -]*$/i.test(outer?.attribute(one) ?? "") && !isGenerated(outer?.attribute(one) ?? ""),
+    );
+    const start =
+      outer === scope
+        ? "."
+        : name
+          ? `//${tagOf(outer)}[@${name}="${outer.attribute(name)}"]`
+          : outer.name === "body" && "//body";
+    for (const [at, place] of start ? places.entries() : [])
+      paths.push({ select: `${start}${down}/text()[normalize-space()][${place}]`, cost: cost + 1.5 + at / 2 });
+    if (outer === scope) break;
+    [down, cost] = [`/${xpathStep(outer, true)}${down}`, cost + 1.2];
+  }
+  return paths;
 }
 
 export function labelledPaths(node: Node, scope: Element, hints: PathHints, attribute: string | undefined): Choice[] {

@@ -10,6 +10,8 @@ export interface NextLink {
   url: URL;
   /** All the links to it. */
   links: Element[];
+  /** Its address or its text has a page's number. */
+  isNumbered?: boolean;
   /** The pager's number of this page, which one of them follows. */
   current?: { number: Leaf; link: Element } | undefined;
 }
@@ -59,6 +61,7 @@ function evidenceIn(link: Element, text: string): Evidence | undefined {
     words < 4 &&
     !rel &&
     (SAYS_OTHER.test(said) || (!/^\d+$/.test(text) && /prev|last|first/i.test(names) && !NAMES_NEXT.test(names)));
+  if (/month|year|week|slide|image|photo/i.test(said)) return undefined;
   return isOther
     ? undefined
     : { rel, words, marks: NAMES_NEXT.test(names) ? (/\p{L}{3}/u.test(text) && words === 0 ? 1.5 : 3) : 0 };
@@ -148,5 +151,7 @@ export function findNextLink(page: Document, rows: Element[]): NextLink | undefi
     .filter(continues)
     .map(([, target]) => target)
     .toSorted((a, b) => worthOf(b) - worthOf(a));
-  return best && worthOf(best) >= ENOUGH ? best : undefined;
+  return best && worthOf(best) >= ENOUGH
+    ? { ...best, isNumbered: Boolean(best.evidence.address) || Boolean(best.evidence.number) }
+    : undefined;
 }

@@ -20,7 +20,7 @@ const asWord = (words: string): string => String.raw`(?<!\p{L})(?:${words})(?!\p
 export const SAYS_NEXT = new RegExp(`${asWord(NEXT)}|${NEXT_UNSPACED}`, "iu");
 export const SAYS_OTHER = new RegExp(`${asWord(OTHER)}|上一?[页頁]|[尾末首][页頁]|前へ|最後|이전`, "iu");
 export const SAYS_MORE =
-  /^\W*((load|show|view|see) )?more( (results|items|posts|stories|articles|products|entries|news))?\W*$|^mehr( laden| anzeigen)?$|^(voir|afficher) plus$|^(ver|cargar) más$|加载更多/i;
+  /^\W*((load|show|view|see) )?more( \w+){0,2}\W*$|^mehr( laden| anzeigen)?$|^(voir|afficher) plus$|^(ver|cargar) más$|加载更多/i;
 /** In a class or a picture's name, where words are run together. */
 export const NAMES_NEXT =
   /next(?!gen|js|cloud)|forward|(arrow|chevron|angle|caret|icon)[-_ ]?r(ight)?\b|right[-_ ]?arrow/i;

@@ -2,7 +2,7 @@
 import { Element, type Leaf, type Node, walk } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
 import type { Tree } from "../document/tree/tree.ts";
-import { fold, similarity } from "./similarity.ts";
+import { fold, overlap } from "./similarity.ts";
 
 const NOT_TEXT = /^(script|style|template|svg|iframe)$/;
 const [MOST_OCCURRENCES, GRAM] = [200, 3];
@@ -99,7 +99,7 @@ export class PageText {
       .filter(([, share]) => share > 0.2)
       .toSorted((a, b) => b[1] - a[1])
       .slice(0, 12)
-      .map(([node, share]) => ({ node, share: Math.max(share / 2, similarity(textOfNode(node), value)) }))
+      .map(([node]) => ({ node, share: overlap(this.of(node), value) }))
       .toSorted((a, b) => b.share - a.share);
   }
 

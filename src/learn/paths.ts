@@ -1,6 +1,6 @@
 // Selectors that may lead to a node: by its own marks, by those of the elements around it, by a label, or by its position.
 import { Element, type Node } from "../document/tree/nodes.ts";
-import { labelledPaths, type PathHints } from "./labels.ts";
+import { countedTextPaths, labelledPaths, type PathHints } from "./labels.ts";
 import { type Choice, COST, positionOf, stepsOf, tagOf } from "./steps.ts";
 
 const [MOST_LEVELS, MOST_CHAINED] = [12, 6];
@@ -69,5 +69,9 @@ export function pathsTo(node: Node, scope: Element, hints: PathHints, attribute?
     select: select + ending,
     cost: cost + (ending === "::text" ? 0.5 : 0),
   }));
-  return [...css, ...labelledPaths(node, scope, hints, attribute)].toSorted((a, b) => a.cost - b.cost);
+  return [
+    ...css,
+    ...(node instanceof Element ? [] : countedTextPaths(node, scope)),
+    ...labelledPaths(node, scope, hints, attribute),
+  ].toSorted((a, b) => a.cost - b.cost);
 }

@@ -7,7 +7,7 @@ import { toText, type Value } from "../values/value.ts";
 import { PageText, textOfNode } from "./page-text.ts";
 import { patternsFor } from "./patterns.ts";
 import { readerOf, type Scope } from "./reading.ts";
-import { fold, NEARLY, similarity } from "./similarity.ts";
+import { EXACT, fold, similarity } from "./similarity.ts";
 
 export interface Spot {
   node: Node;
@@ -18,6 +18,8 @@ export interface Spot {
 }
 
 const [MOST_WHOLE, MOST_PARTS, LONGEST_READ, LONGEST_CUT] = [30, 6, 120, 600];
+/** How much of its text an edited value still has. */
+const LIKE = 0.4;
 const ATTRIBUTE_COSTS: Record<string, number> = {
   content: 0.4,
   datetime: 0,
@@ -99,7 +101,7 @@ function transformedSpots(
   const mayGive = (written: string): boolean =>
     clue === undefined ? steps.type !== "date" || /\d|\p{L}{4}/u.test(written) : written.includes(clue);
   const gives = (match: Element | string): boolean =>
-    similarity([read({ page, scope: match })].flat()[0], value) > 0.98;
+    similarity([read({ page, scope: match })].flat()[0], value) > EXACT;
   const longest = steps.type === "url" ? 0 : steps.regex ? LONGEST_CUT : LONGEST_READ + 2 * toText(value).length;
   const elements = [scope, ...inside(scope)].filter(
     (node) => node.parent && text.lengthOf(node) > 0 && text.lengthOf(node) <= longest && mayGive(text.of(node)),
@@ -158,7 +160,7 @@ export function spotsOf(
     isMissing && (mayHaveChanged || holders.length === 0)
       ? text
           .nearest(written, scope)
-          .filter(({ share }) => share >= NEARLY)
+          .filter(({ share }) => share >= LIKE)
           .flatMap(({ node }) => wrapped(node))
       : [];
   const placed = (spots: Spot[]): Spot[] =>

@@ -115,7 +115,7 @@ export function stepsOf(element: Element, words: ReadonlySet<string>): Choice[] 
       );
     else if (name === "role") add(test, value, COST.tag - 0.5);
   }
-  for (const part of kindsOfLink(element)) add(`a[href*="${part}"]`, part, 3.8);
+  for (const part of kindsOfLink(element)) add(`a[href*="${part}"]`, part, COST.tag + 0.2);
   return steps.toSorted((a, b) => a.cost - b.cost);
 }
 
@@ -137,3 +137,5 @@ export function positionOf(element: Element): [place: number, isLast: boolean] {
     element.parent?.children.findLast((other) => other instanceof Element && other.name === element.name) === element,
   ];
 }
+
+export const isState = (name: string): boolean => STATE.test(name);

@@ -4,7 +4,7 @@ import { loadPlan } from "../plan/load.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Report } from "../run/report.ts";
 import { BatchRunner } from "../run/batch-runner.ts";
-import type { Item } from "../values/value.ts";
+import { type Item, toList } from "../values/value.ts";
 
 export { CrawlFileError, type Diagnostic } from "../plan/diagnostic.ts";
 export { type Report, RunFailed } from "../run/report.ts";
@@ -62,6 +62,36 @@ export function load(source: string | object, { variables }: LoadOptions = {}): 
     });
     resolve(loaded);
   });
+}
+
+export interface Example {
+  url: string;
+  /** The page's HTML or JSON. With none, it is fetched. */
+  content?: string;
+  /** The values that are wanted of it. Two examples with one `url` are two of its rows. */
+  fields: Item;
+}
+
+/** Finds the selectors that give these examples. `page` is a page type for a crawl; `doubts` name the values that it misses. */
+export async function learn(
+  examples: Example[],
+): Promise<{ page: { each?: string; fields: Record<string, Item> }; doubts: string[] }> {
+  const [{ learnPageType }, { documentOfText, fetchDocuments }] = await Promise.all([
+    import("../learn/from-examples.ts"),
+    import("../run/fetch-document.ts"),
+  ]);
+  const pages = new Map(
+    examples.flatMap(({ url, content }) =>
+      content === undefined ? [] : [[url, documentOfText(url, content)] as const],
+    ),
+  );
+  const urls = [...new Set(examples.map(({ url }) => url))].filter((url) => !pages.has(url));
+  for (const [index, page] of (urls.length > 0 ? await fetchDocuments(urls) : []).entries())
+    pages.set(urls[index] ?? "", page);
+  const { each, fields, doubts } = learnPageType(
+    examples.flatMap(({ url, fields: own }) => toList(pages.get(url)).map((page) => ({ page, fields: own }))),
+  );
+  return { page: JSON.parse(JSON.stringify({ each, fields })) as { fields: Record<string, Item> }, doubts };
 }
 
 /** The items that leave the pipeline. The loop throws unless the run ends well; `break` stops the crawl and frees everything. */

@@ -4,7 +4,7 @@ import type { FieldOptions } from "../extract/field-options.ts";
 import type { Example } from "../learn/candidates.ts";
 import { findField, type Finding } from "../learn/find-field.ts";
 import { readerOf } from "../learn/reading.ts";
-import { NEARLY, similarity } from "../learn/similarity.ts";
+import { EXACT, NEARLY, resemblance, similarity } from "../learn/similarity.ts";
 import { formatCount } from "../values/units.ts";
 import { excerpt, isEmpty, toList, toText, type Value } from "../values/value.ts";
 import { type Judgement, sourceOf, unsure, WORKS } from "./verdict.ts";
@@ -19,7 +19,7 @@ export interface FieldCase {
   others: Value[];
 }
 
-const [MOST, EXACT] = [0.75, 0.98];
+const MOST = 0.75;
 /** Above this, a selector goes by position or by a generated name, and little evidence will not do for it. */
 const LASTING = 6.5;
 
@@ -59,7 +59,7 @@ function doubtOf(found: Finding, examples: Example[]): string | undefined {
   const hasMovedOn = examples.every(
     ({ value }, at) =>
       isEmpty(value) ||
-      similarity(found.values[at], value) >= NEARLY ||
+      resemblance(found.values[at], value) >= NEARLY ||
       shapeOf(found.values[at] ?? null) === shapeOf(value),
   );
   const isEnough =
@@ -134,7 +134,9 @@ export function mendField(field: FieldCase): Judgement | undefined {
   const mayHaveMoved =
     !isStuck &&
     known.every(({ value }, at) => lost.includes(known[at] as Example) || shapeOf(value) === shapeOf(now[at] ?? null));
-  const isElsewhere = found !== undefined && exact >= MOST * known.length;
+  // A text that has only been edited needs no pattern to make it the old one again.
+  const isEdited = known.length < 3 && found?.options.regex !== options.regex;
+  const isElsewhere = found !== undefined && exact >= MOST * known.length && !isEdited;
   const change = `it gives ${shown(now[0])} where it gave ${shown(known[0]?.value)}`;
   if (isElsewhere && !mayHaveMoved) return propose(field, found, examples);
   if (isElsewhere && known.length > 2)

@@ -8,6 +8,21 @@ import type { PageRequest } from "../state/frontier.ts";
 import { maskPasswords } from "../values/url.ts";
 import { withProbe } from "./probe.ts";
 
+const STARTS_AS_JSON = /^\s*(\{\s*"|\[\s*[{\]])/;
+
+export function documentOfText(url: string, content: string): Document {
+  const facts = {
+    url,
+    page: "page",
+    pageNumber: 1,
+    depth: 0,
+    status: 200,
+    fetchedAt: new Date().toISOString(),
+    crawl: "",
+  };
+  return new Document({ content, contentType: "" }, STARTS_AS_JSON.test(content) ? "json" : "html", facts);
+}
+
 /** Gives the reason if there is no such document. */
 export async function fetchDocument(
   crawler: Crawler,
@@ -19,7 +34,7 @@ export async function fetchDocument(
   if (!outcome.reply) return outcome.kind === "skipped" ? outcome.reason : outcome.kind;
   const { url, status, fetchedAt, contentType, forcedEncoding, content } = outcome.reply;
   const body = { content: Buffer.from(content, "base64"), contentType, forcedEncoding };
-  const isJson = /^\s*(\{\s*"|\[\s*[{\]])/.test(decode({ ...body, content: body.content.subarray(0, 200) }));
+  const isJson = STARTS_AS_JSON.test(decode({ ...body, content: body.content.subarray(0, 200) }));
   const { to: page, pageNumber = 1, depth } = request;
   try {
     return new Document(body, syntax ?? (isJson ? "json" : syntaxOf(contentType)), {

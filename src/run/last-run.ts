@@ -1,5 +1,7 @@
 // Measures a run against the last good one.
 import type { Plan } from "../plan/plan.ts";
+import type { Database } from "../state/database.ts";
+import { goodSamples } from "../state/samples.ts";
 import type { Progress } from "../state/progress.ts";
 import type { Measure } from "../state/run-state.ts";
 import { amountOf, formatCount, formatShare } from "../values/units.ts";
@@ -68,4 +70,23 @@ export function shortfalls(
   if (found < share * last.found && !plan.stopsAtKnownRows)
     messages.unshift(`expect.ofLastRun: the run ${compared}. It must find at least ${plan.expect.ofLastRun} of that.`);
   return messages.map((message, index) => ({ message, fix: index === messages.length - 1 ? ACCEPT : undefined }));
+}
+
+/** For a run that has failed: selectors that find nothing, on a page type that once worked. */
+export function lostSelectors({ file }: Plan, database: Database, { fields, hints }: Report): Report["reasons"] {
+  const worked = new Set(goodSamples(database).map(({ request }) => request.to));
+  const subjects = [
+    ...fields.flatMap(({ page, field, hint }) => (hint ? `${page}.${field}` : [])),
+    ...hints.map(({ subject }) => subject),
+  ];
+  const lost = subjects.filter((subject) =>
+    [...worked].some((type) => subject.startsWith(`${type}.`) || subject.startsWith(`${type} `)),
+  );
+  if (file === undefined || lost.length === 0) return [];
+  return [
+    {
+      message: `Found nothing: ${lost.slice(0, 5).join(", ")}.`,
+      fix: "If the site has been redesigned, runcrawl repair FILE looks for new selectors.",
+    },
+  ];
 }

@@ -17,7 +17,7 @@ import { refusedWhilePublishing, unmetExpectations } from "./expectations.ts";
 import { extendTimeline } from "./figures.ts";
 import { RunAttempt, type AttemptSettings } from "./run-attempt.ts";
 import { type CurrentRun, describeRun } from "./describe-run.ts";
-import { measureOf, shortfalls } from "./last-run.ts";
+import { lostSelectors, measureOf, shortfalls } from "./last-run.ts";
 import { queueNotifications, sendNotifications } from "./notifications.ts";
 import { Publication } from "./publish.ts";
 import { chooseRun, factsOf, type OpenedRun } from "./choose-run.ts";
@@ -205,7 +205,11 @@ export class Run {
     const { record, progress } = opened;
     const { isPublished, isTrial } = attempt.facts;
     const reasons = isPublished ? [] : this.reasonsToFail(attempt, opened);
-    if (reasons.length > 0) throw new RunFailed(reasons);
+    if (reasons.length > 0)
+      throw new RunFailed([
+        ...reasons,
+        ...lostSelectors(this.plan, database, describeRun(this.plan, this.current, "failed")),
+      ]);
     await Promise.all([attempt.close(), this.transport?.close()]);
     this.tick(false);
     const report = isPublished ? (record.report as Report) : describeRun(this.plan, this.current, "finished");

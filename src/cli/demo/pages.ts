@@ -48,3 +48,10 @@ export function detailPage(flat: Flat): string {
 <div class="photos">${photos.join("\n")}</div></article>`,
   );
 }
+
+const NEW_CLASSES: Record<string, string> = { flat: "card", floatl: "headline", price: "asking", next: "forward" };
+
+/** The same page under other class names, to try `repair` on. */
+export function redesigned(html: string): string {
+  return html.replaceAll(/(?<=class="|\}\s?\.)\w+/g, (name) => NEW_CLASSES[name] ?? name);
+}
