@@ -56,6 +56,7 @@ export function readArticle(page: Document, locale: Locale): Findings {
   const origin = content ? nameOfElement(content.root) : "";
   /** The elements just after the headline, where a byline stands. */
   const nearby = once(() => {
+    if (content?.isListing) return [];
     const { tree, index = 0 } = data.headline() ?? content?.root ?? {};
     return tree?.between(index, Math.min(tree.end, index + NEARBY * ROW)) ?? [];
   });

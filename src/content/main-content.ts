@@ -12,6 +12,8 @@ export interface MainContent {
   root: Element;
   /** It is one running text, not a thread or a page of parts. */
   isArticle: boolean;
+  /** It is several articles, whose authors and dates are not the page's. */
+  isListing: boolean;
   isLeftOut: (element: Element) => boolean;
 }
 
@@ -19,7 +21,7 @@ export interface MainContent {
 const ARTICLE = { stated: { length: 300, share: 0.35 }, unstated: { length: 1000, share: 0.6 } };
 /** A note or a list of links that is more than this share of the content is no aside. */
 const ASIDE_SHARE = 0.3;
-const SHORTEST_REPEAT = 15;
+const [SHORTEST_REPEAT, SEVERAL] = [15, 3];
 const PART_OF_TEXT = /^([uo]l|li|table|tbody|tr|td|d[ld]|section|blockquote|p|pre|code|h\d)$/;
 
 function isMain({ element, marks }: Box): boolean {
@@ -83,6 +85,13 @@ function isIntroduced({ element }: Box): boolean {
   return before?.name === "p" && /.{15}[:：]$/.test(visibleText(before));
 }
 
+/** In a listing, that is an entry's title. */
+function isLinkedHeading(boxes: Box[], { index, end, text }: Box): boolean {
+  return (
+    end - index < 8 && boxes.slice(index, end).some((inner) => /^h\d$/.test(inner.element.name) && inner.text === text)
+  );
+}
+
 function leaveOutAsides(
   boxes: Box[],
   root: Box,
@@ -102,6 +111,7 @@ function leaveOutAsides(
     const isMenu =
       isLinkList(box) &&
       !isIntroduced(box) &&
+      (isArticle || !isLinkedHeading(boxes, box)) &&
       !/^(li|t[dh]|dd)$/.test(box.parent?.element.name ?? "") &&
       !(isManual && box.element.name === "p") &&
       ((isMostlyProse && isSmall) ||
@@ -131,6 +141,16 @@ function leaveOutLastHeadings(boxes: Box[], root: Box): void {
   }
 }
 
+/** How many `article` elements there are, unless one of them is most of the page. */
+function entriesIn(boxes: Box[], root: Box): number {
+  const entries = boxesBelow(boxes, root).filter(({ element }) => element.name === "article");
+  const lengths = entries.map(({ text }) => text);
+  return lengths.reduce((sum, length) => sum + length, 0) > 0.7 * root.text &&
+    lengths.every((length) => length < 0.5 * root.text)
+    ? entries.length
+    : 0;
+}
+
 /** Gives nothing for a page that has only its surroundings. */
 export function findMainContent(body: Element, heading: Element | undefined, kind: PageKind): MainContent | undefined {
   const boxes = sumUp(boxesIn(body));
@@ -145,7 +165,8 @@ export function findMainContent(body: Element, heading: Element | undefined, kin
   );
   if (stated && !other && kind !== "thread" && stated.prose > ARTICLE.unstated.length) root = stated;
   const posts = findPosts(boxes, root, headline, kind);
-  const paragraphs = posts ? undefined : findParagraphs(boxes, root, headline, kind);
+  const isListing = !kind && entriesIn(boxes, root) >= SEVERAL;
+  const paragraphs = posts || isListing ? undefined : findParagraphs(boxes, root, headline, kind);
   if (posts) keepOnlyPosts(boxes, root, posts);
   else root = namedBody(boxes, root);
   if (paragraphs) root = innermost(boxes, root, paragraphs, worthInArticle);
@@ -162,5 +183,10 @@ export function findMainContent(body: Element, heading: Element | undefined, kin
   if (!isContent) return undefined;
   const kept = new Set<Element>();
   for (const box of boxes.slice(root.index, root.end)) if (!box.isLeftOut) kept.add(box.element);
-  return { root: root.element, isArticle: paragraphs !== undefined, isLeftOut: (element) => !kept.has(element) };
+  return {
+    root: root.element,
+    isArticle: paragraphs !== undefined,
+    isListing,
+    isLeftOut: (element) => !kept.has(element),
+  };
 }

@@ -128,8 +128,12 @@ export function spotsOf(
   const { page, scope } = where;
   if (!(scope instanceof Element)) return [];
   const text = PageText.of(scope);
-  const isTransformed = TRANSFORMS.some((key) => steps[key] !== undefined) && !/^(text|lines)$/.test(steps.type ?? "");
-  const written = toText(value);
+  const isTransformed =
+    TRANSFORMS.some((key) => steps[key] !== undefined) && !/^(text|lines|markdown)$/.test(steps.type ?? "");
+  const written =
+    steps.type === "markdown"
+      ? toText(value).replaceAll(/!\[[^\]]*|\]\([^)]*\)|^[ #>|-]+|[*`[\\|]/gm, "")
+      : toText(value);
   const holders = text.holdersOf(written, scope);
   const isWhole = (node: Node): boolean =>
     text.of(node) === fold(written) || (text.lengthOf(node) < LONGEST_CUT && fold(textOfNode(node)) === fold(written));

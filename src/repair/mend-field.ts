@@ -83,7 +83,8 @@ function propose(
   if (doubt !== undefined)
     return unsure(`the best selector, ${toText(source.select ?? source.json ?? source.column)}, gives ${doubt}`);
   const moved = examples.findIndex(({ value }, at) => !isEmpty(value) && similarity(found.values[at], value) < EXACT);
-  const change = moved < 0 ? "" : `; ${shown(examples[moved]?.value)} is now ${shown(found.values[moved])}`;
+  const [was, is] = [shown(examples[moved]?.value), shown(found.values[moved])];
+  const change = moved < 0 ? "" : was === is ? "; some texts have been edited" : `; ${was} is now ${is}`;
   return { kind: "mended", source, evidence: `${found.right} of ${formatCount(known, noun)}${change}` };
 }
 
