@@ -137,7 +137,7 @@ export function buildProgram(onExit: (code: number) => void): Command {
     .option(
       "--example <NAME=VALUE>",
       "a value on that page; a name that is given again makes a list",
-      (text, earlier: string[] = []) => [...earlier, text],
+      (text, earlier?: string[]) => [...(earlier ?? []), text],
     )
     .addOption(new Option("--examples <file>", "a YAML or JSON list of { url, fields }").conflicts("example"))
     .option("--render", "load the pages in Chromium first")

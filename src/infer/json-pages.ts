@@ -29,7 +29,7 @@ export function paginateOfJson(json: Value, url: URL, rows: number): Draft["pagi
     const key = String(cursor[1].at(-1));
     const name =
       asked.find((one) => CURSOR.test(one)) ??
-      (/^end/.test(key)
+      (key.startsWith("end")
         ? "after"
         : key.replace(/^next_?(.)/, (_, first: string) => first.toLowerCase()).replace(/^next$/, "cursor"));
     const next = new URL(url);

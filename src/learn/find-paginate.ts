@@ -73,10 +73,9 @@ function byCurrentNumber({ number, link }: NonNullable<NextLink["current"]>): st
 
 /** If the two addresses differ in one number of their query. */
 function byParameter(here: URL, next: URL): PaginateOptions | undefined {
-  const [[param, value = ""] = [], other] = [...next.searchParams].filter(
-    ([name, own]) => here.searchParams.get(name) !== own,
-  );
-  if (param === undefined || other || here.pathname !== next.pathname || !/^\d+$/.test(value)) return undefined;
+  const [changed, other] = [...next.searchParams].filter(([name, own]) => here.searchParams.get(name) !== own);
+  const [param, value] = changed ?? ["", ""];
+  if (param === "" || other || here.pathname !== next.pathname || !/^\d+$/.test(value)) return undefined;
   const first = Number(here.searchParams.get(param) ?? (value === "2" || /^\d+1$/.test(value) ? 1 : 0));
   const step = Number(value) - first;
   return step > 0

@@ -97,7 +97,7 @@ export function changedPaths(file: YamlFile, edits: Edit[]): string[] {
     if (JSON.stringify(a) === JSON.stringify(b)) return [];
     const areAlike = (isTable(a) && isTable(b)) || (Array.isArray(a) && Array.isArray(b));
     if (!areAlike) return [path];
-    return Object.keys({ ...a, ...b }).flatMap((key) =>
+    return [...new Set([...Object.keys(a), ...Object.keys(b)])].flatMap((key) =>
       differences((a as Record<string, unknown>)[key], (b as Record<string, unknown>)[key], `${path}${key}.`),
     );
   };

@@ -10,8 +10,10 @@ import { photo } from "./photo.ts";
 const toGbk = createMultibyteEncoder("gbk");
 
 async function answer(url: URL, response: ServerResponse, design: { isNew: boolean }): Promise<unknown> {
-  if (url.pathname === "/redesign")
-    return response.end(`The site now has its ${(design.isNew = !design.isNew) ? "new" : "old"} design.\n`);
+  if (url.pathname === "/redesign") {
+    design.isNew = !design.isNew;
+    return response.end(`The site now has its ${design.isNew ? "new" : "old"} design.\n`);
+  }
   const [, section = "house", id = "1"] =
     /^\/(\w+)\/i?(\d+)/.exec(url.pathname) ?? (url.pathname === "/" ? [] : ["", ""]);
   if (url.pathname === "/robots.txt") return response.end("User-agent: *\nDisallow: /admin/\n");

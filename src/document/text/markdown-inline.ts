@@ -84,7 +84,7 @@ function withEmphasis(runs: Run[]): string {
   const texts = groups.map(withCode);
   const parts: string[] = [];
   for (const [index, text] of texts.entries()) {
-    const { style } = groups[index]?.[0] as Run;
+    const [{ style }] = groups[index] as [Run];
     const delimiter = style.isCode ? "" : delimiterOf(style);
     const emphasised = (core: string, before: string, after: string): string => {
       const [left, right] = [(before || (parts.at(-1) ?? "")).slice(-1), (after || (texts[index + 1] ?? "")).charAt(0)];
