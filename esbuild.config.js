@@ -23,7 +23,10 @@ function silent({ definitions = {}, ...rules }) {
   return { not: { not: rules }, definitions: Object.fromEntries(silenced) };
 }
 
+const pageScript = await build({ entryPoints: ["src/in-page/main.ts"], bundle: true, minify: true, write: false });
+
 const MODULES = {
+  "#page-script": `export default ${JSON.stringify(pageScript.outputFiles[0].text)}`,
   "#fits-schema": validatorFor(silent({ ...schema, $schema: undefined })),
   // It reads nodes of another shape than ours, and is only css-select's default.
   domutils: "",

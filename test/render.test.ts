@@ -38,7 +38,8 @@ test("the browser shares the crawl's cookies, headers and guards, and loads no i
     1,
   ]);
   expect(counts(stats.pages.notes)).toEqual({
-    "a request by its scripts failed: a private address that the crawl file does not name": 3,
+    "a request by its scripts failed: a private address that the crawl file does not name": 2,
+    "a request by its scripts failed: it is a WebSocket": 1,
     "a request by its scripts failed: disallowed by robots.txt": 1,
   });
 });

@@ -123,6 +123,7 @@ export function buildProgram(onExit: (code: number) => void): Command {
     ]),
   )
     .option("--page <type>", "the page type; with no URL, the first such page is found from the start")
+    .addOption(new Option("--screenshot <file>", "save what the browser had, as a PNG").conflicts("last"))
     .option("--last", "read a page that failed in the last run, as it was then")
     .option("--state <dir>", "with --last: where the run's state is kept")
     .action(async (file: string, url: string | undefined, flags: object) =>

@@ -63,7 +63,12 @@ export interface CrawlerParts extends Pick<FetcherParts, "politeness" | "signal"
   fail: (error: unknown) => void;
   /** Fixes `$fetchedAt`, for a recording. */
   now?: string | undefined;
+  /** Each rendered page gives an inspection too. */
+  inspects?: true | undefined;
 }
+
+/** Enough for the tabs of many workers. Each page that waits holds its reply in memory. */
+const MOST_RENDERING = 64;
 
 export class Crawler {
   readonly log: ItemLog;
@@ -236,6 +241,7 @@ export class Crawler {
         needsFresh,
         unlessMatches,
         renders: Boolean(this.spec.site.pages[type]?.render),
+        inspects: this.parts.inspects,
       },
       turn,
     );
@@ -254,6 +260,7 @@ export class Crawler {
       this.phase === "crawling" &&
       this.log.lead < maxLead &&
       progress.requested + this.underWay < pages &&
+      this.fetcher.rendering < MOST_RENDERING &&
       !this.session?.renewal
     );
   }

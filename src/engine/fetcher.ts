@@ -1,10 +1,19 @@
 // Takes one request through the gate, its turns, its redirects and its retries. Pages, media and robots.txt all come this way.
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterRedirect } from "../http/messages.ts";
+import { afterRedirect, headerOf } from "../http/messages.ts";
 import { MachineProblem, Problem } from "../base/problem.ts";
 import { formatDuration } from "../values/units.ts";
-import { isWebUrl, MAX_REDIRECTS, MAX_URL_LENGTH, type WebRequest } from "../values/url.ts";
-import { type Failure, failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
+import { isWebUrl, MAX_REDIRECTS, MAX_URL_LENGTH, type WebRequest, withoutAnchor } from "../values/url.ts";
+import {
+  type Failure,
+  failure,
+  type Line,
+  type Outcome,
+  type Receipt,
+  type Task,
+  type Transport,
+} from "../tasks/task.ts";
+import { BrowserRequests } from "./browser-requests.ts";
 import { TaskBuilder, type TaskBuilderParts, type FetchRequest } from "./task-builder.ts";
 import { backOff, readRetryAfter } from "../politeness/pace.ts";
 import type { Progress } from "../state/progress.ts";
@@ -35,16 +44,38 @@ const DOWN_MS = 30_000;
 const [REFUSED_URLS, REFUSING_TIMEOUTS] = [3, 4];
 export const OUTSIDE = "outside the crawl's domains";
 
+/** The request by which a page in the browser has left, with the crawl's headers and not the browser's. */
+function sentOn(
+  { headers }: WebRequest,
+  { method, body, hasBase64Body, headers: theirs }: WebRequest,
+  url: string,
+): WebRequest {
+  const type = theirs?.["content-type"];
+  return {
+    url: withoutAnchor(url),
+    method,
+    body,
+    hasBase64Body,
+    headers: type === undefined ? headers : { ...headers, "content-type": type },
+  };
+}
+
 export class Fetcher {
   private readonly parts: FetcherParts;
   private readonly taskBuilder: TaskBuilder;
   /** What has stopped this crawl's own requests for robots.txt. */
   private readonly robotsErrors = new Set<unknown>();
+  private readonly browserRequests: BrowserRequests;
   private lastServed = -Infinity;
+  /** Pages that have been fetched, and are in a browser or wait for one. */
+  rendering = 0;
 
   constructor(parts: FetcherParts) {
     this.parts = parts;
     this.taskBuilder = new TaskBuilder(parts);
+    this.browserRequests = new BrowserRequests(parts.scope, (wanted, url) =>
+      this.visit(wanted, wanted.request, url, undefined),
+    );
   }
 
   /** With `turn`, the caller hands over a turn that it holds on the first URL's host. */
@@ -61,6 +92,7 @@ export class Fetcher {
       if (outcome.kind !== "redirect") return { outcome, request, redirected: trail.length > 1 };
       progress.redirects++;
       request = afterRedirect(request, outcome.status ?? 302, outcome.location);
+      if (outcome.request) request = sentOn(request, outcome.request, outcome.location);
       // A page that sets a cookie and sends us back would loop for ever in the cache.
       if (trail.includes(request.url)) wanted = { ...wanted, needsFresh: true };
       trail.push(request.url);
@@ -116,12 +148,19 @@ export class Fetcher {
         holding = true;
         if (host.down?.route === settings.route && host.isDown)
           return failure(`the host is down (${host.down.cause})`, "transient");
-        const outcome = await this.send(
-          this.taskBuilder.taskFor(asked, request, new URL(url), settings, rules),
-          host,
-          spent + 1,
-        );
+        if (wanted.signal?.aborted) return { kind: "skipped", reason: "its page has been read" };
+        const task = this.taskBuilder.taskFor(asked, request, new URL(url), settings);
+        const { job } = task;
+        const isForBrowser = wanted.renders === true && job.kind === "page";
+        const first: Task = isForBrowser ? { ...task, job: { kind: "resource", type: job.type } } : task;
+        let outcome = await this.send(first, host, spent + 1, wanted.signal);
         letGo();
+        if (isForBrowser && outcome.kind === "resource") {
+          const browser = { cookies: this.taskBuilder.cookiesFor(request, url, settings), inspects: wanted.inspects };
+          const isHtml = /^\s*$|html/i.test((outcome.raw && headerOf(outcome.raw, "content-type")) ?? "");
+          const page: Task = { ...task, job: { ...job, reply: outcome.raw, browser: isHtml ? browser : undefined } };
+          outcome = await this.render(page, outcome, request, asked.needsFresh);
+        }
         if (outcome.kind !== "failure" || outcome.failureKind === "lasting") return outcome;
         // A host that turns us away while it serves our other requests is only finding its pace.
         const isPacing = outcome.status === 429 && host.lastServed > lastTry && tries <= 3 * settings.retries;
@@ -140,19 +179,38 @@ export class Fetcher {
     }
   }
 
-  private async send(task: Task, host: Host, tries: number): Promise<Outcome> {
-    const { transport, cookies, progress, signal, tell } = this.parts;
-    const sentAt = performance.now();
+  /** It takes no turn. The page's own requests each take theirs. */
+  private async render(task: Task, fetched: Receipt, request: WebRequest, needsFresh?: boolean): Promise<Outcome> {
+    this.rendering++;
+    try {
+      const outcome = await this.browserRequests.serve(request, needsFresh, (line) => this.run(task, line));
+      const { status, size, cached, latency } = fetched;
+      return Object.assign(outcome, { status: outcome.status ?? status, size, cached, latency });
+    } finally {
+      this.rendering--;
+      this.parts.politeness.pumpSoon();
+    }
+  }
+
+  private async run(task: Task, line?: Line): Promise<Outcome> {
+    const { transport, cookies, signal } = this.parts;
     signal.throwIfAborted();
-    const outcome = await transport.run(task);
+    const outcome = await transport.run(task, line);
     signal.throwIfAborted();
     if (outcome.kind === "halt") throw new MachineProblem(outcome.cause, outcome.fix);
+    for (const [url, cookie] of outcome.cookies ?? []) cookies.set(url, cookie);
+    return outcome;
+  }
+
+  private async send(task: Task, host: Host, tries: number, signal?: AbortSignal): Promise<Outcome> {
+    const { progress, tell } = this.parts;
+    const sentAt = performance.now();
+    const outcome = await this.run(task, signal && { signal });
     const { status } = outcome;
     tell(
       "detail",
       `${task.request.method ?? "GET"} ${task.request.url}: ${outcome.kind === "failure" ? outcome.cause : status}${outcome.cached ? " (cached)" : ""}`,
     );
-    for (const [url, line] of outcome.cookies ?? []) cookies.set(url, line);
     if (outcome.cached) progress.cached++;
     if (outcome.cached || task.request.cache?.mode === "offline") return outcome;
     progress.bytes += outcome.size ?? 0;
@@ -168,7 +226,7 @@ export class Fetcher {
       host.lastServed = this.lastServed = host.lastAnswer;
       host.refusals = undefined;
       // robots.txt and media are mostly plain files. Beside them, any page that takes work would look like a slowdown.
-      host.pace.served(task.job.kind === "page" ? outcome.latency : undefined, sentAt);
+      host.pace.served("type" in task.job && task.job.type ? outcome.latency : undefined, sentAt);
     }
     host.pace.rest();
     return outcome;
@@ -200,7 +258,6 @@ export class Fetcher {
           { url: target.href },
           target,
           this.parts.hosts.settingsOf(host),
-          undefined,
         );
         await this.send(task, host, 1).finally(() => politeness.release(host));
       }

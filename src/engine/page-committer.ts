@@ -202,7 +202,7 @@ export class PageCommitter {
     if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });
     const facts = factsOf(site.name, lease.request, url, result.status ?? 200, result.fetchedAt);
     if (result.replyFacts) Object.assign(facts, result.replyFacts);
-    const isIncomplete = result.notes.some(({ kind }) => kind === "item") || undefined;
+    const isIncomplete = result.notes.some(({ kind }) => kind === "item") || result.isPartial || undefined;
     if (isIncomplete) this.parts.pageLinks?.noteUnread(lease.request.key);
     const links = this.endless.linksToFollow(lease.request, result, progress);
     const visit = { links, next, items: this.merges(to) && chain !== lease.id ? 0 : count };
@@ -287,7 +287,8 @@ export class PageCommitter {
     const { starts, intake, progress, pageLinks, site } = this.parts;
     const start = starts[index] && { ...starts[index], carry: carry ?? starts[index].carry };
     const notes: Parameters<typeof usableUrl>[2] = [];
-    const usable = (written: string): string[] => [usableUrl(URL.parse(written, from), written, notes) ?? []].flat();
+    const usable = (written: string): string[] =>
+      [usableUrl(URL.parse(written, from), written, notes, trimFor(start?.renders)) ?? []].flat();
     progress.read++;
     if (!start) return;
     const offer = (request: PageRequest): unknown =>

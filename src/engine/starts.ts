@@ -8,7 +8,7 @@ import { buildRequest } from "../extract/request.ts";
 import { digest } from "../base/hash.ts";
 import { Problem, UsageProblem } from "../base/problem.ts";
 import { formatCount } from "../values/units.ts";
-import { isWebUrl, MAX_URL_LENGTH, requestKey, withoutFragment } from "../values/url.ts";
+import { isWebUrl, MAX_URL_LENGTH, requestKey, trimFor } from "../values/url.ts";
 import { excerpt, type Item } from "../values/value.ts";
 import type { PageRequest } from "../state/frontier.ts";
 import type { StartOptions } from "./options.ts";
@@ -22,6 +22,8 @@ export interface Start extends StartOptions {
   pushed?: string;
   /** `allow` and `deny`, compiled. */
   admits: (url: string) => boolean;
+  /** Its page type has `render`. */
+  renders?: boolean;
   /** `for`, compiled. */
   loop?: {
     valuesAt(now: string): Series<Item>;
@@ -125,7 +127,7 @@ export async function* seedsOf(start: Start, now: string, onSkip?: OnSkip): Asyn
 
 export function pageRequestFor(start: Start, url: string): PageRequest {
   const { to, carry } = start;
-  const request = buildRequest({ url: withoutFragment(url) }, start);
+  const request = buildRequest({ url: trimFor(start.renders)(url) }, start);
   return merged(request, {
     to,
     key: requestKey(to, request),

@@ -2,11 +2,10 @@
 import { merged } from "../base/merged.ts";
 import { getProxyForUrl } from "proxy-from-env";
 import type { CacheSettings, HttpRequest } from "../http/messages.ts";
-import { enclosingDomains, type WebRequest } from "../values/url.ts";
-import type { Job, Task } from "../tasks/task.ts";
+import type { WebRequest } from "../values/url.ts";
+import type { BrowserCookie, Job, Task } from "../tasks/task.ts";
 import type { Cookies } from "../state/cookies.ts";
 import { cookiePairs, harmlessOnly, type HostSettings } from "./host-settings.ts";
-import type { Rules } from "../politeness/robots.ts";
 import type { Scope } from "./scope.ts";
 
 /** Something to fetch, through all of its redirects and retries. */
@@ -16,6 +15,9 @@ export interface FetchRequest {
   referer?: string | undefined;
   isStart?: boolean | undefined;
   renders?: boolean;
+  inspects?: true | undefined;
+  /** For a page's own request in the browser: fires when that page has been read. */
+  signal?: AbortSignal | undefined;
   maxSize?: number | undefined;
   /** A stored reply will not do. */
   needsFresh?: boolean;
@@ -33,7 +35,6 @@ export interface TaskBuilderParts {
 }
 
 const PAGE_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
-const MOST_BROWSER_HOSTS = 1000;
 const hasProxyVariable = (): boolean => Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name));
 
 /** Scraped text cannot end a header, and what is not ASCII goes as UTF-8. */
@@ -62,9 +63,12 @@ export class TaskBuilder {
     this.parts = parts;
   }
 
-  taskFor(wanted: FetchRequest, request: WebRequest, url: URL, settings: HostSettings, rules: Rules | undefined): Task {
+  taskFor(wanted: FetchRequest, request: WebRequest, url: URL, settings: HostSettings): Task {
     const { scope, cookies, cache } = this.parts;
-    const own = request.headers && (scope.trusts(url.hostname) ? request.headers : harmlessOnly(request.headers));
+    // What a page's scripts send is theirs to send, to any host.
+    const isScripts = wanted.job.kind === "resource";
+    const own =
+      request.headers && (isScripts || scope.trusts(url.hostname) ? request.headers : harmlessOnly(request.headers));
     const authorization = scope.authorizationFor(url);
     const headers: Record<string, string> = { accept: wanted.job.kind === "page" ? PAGE_ACCEPT : "*/*" };
     if (wanted.referer !== undefined) headers.referer = this.refererFor(wanted.referer, url);
@@ -81,12 +85,14 @@ export class TaskBuilder {
     const cookie = cookies.header(
       url.href,
       given.map(([name, value]) => [headerText(name), headerText(value)]),
+      isScripts ? cookiePairs(headers.cookie).map(([name]) => name) : undefined,
     );
     if (cookie) headers.cookie = cookie;
     const http: HttpRequest = {
       url: url.href,
       method: request.method,
       body: request.body,
+      hasBase64Body: request.hasBase64Body,
       headers,
       timeout: settings.timeout,
       maxSize: wanted.maxSize ?? settings.maxSize,
@@ -101,23 +107,20 @@ export class TaskBuilder {
     if (job.kind === "login")
       return { request: { ...http, cache: undefined }, job: { ...job, encoding: settings.encoding } };
     if (job.kind !== "page") return { request: http, job };
-    const browser = wanted.renders
-      ? {
-          cookies: cookies.forBrowser(url, given),
-          namedHosts: this.someOf(scope.named, url),
-          trustedDomains: this.someOf(scope.trusted, url),
-          robots: rules?.text ? { text: rules.text, token: settings.token } : undefined,
-        }
-      : undefined;
     return {
       request: http,
       job: merged(job, {
         asked: request === wanted.request ? undefined : wanted.request.url,
         headers: request.headers,
         encoding: settings.encoding,
-        browser,
       }),
     };
+  }
+
+  /** The cookies that a page's scripts may see. */
+  cookiesFor({ headers }: WebRequest, url: URL, settings: HostSettings): BrowserCookie[] {
+    const own = this.parts.scope.trusts(url.hostname) ? cookiePairs(headers?.cookie) : [];
+    return this.parts.cookies.forBrowser(url, [...settings.cookies, ...own]);
   }
 
   /** Another site learns the page, since many guard their images by it, but never its query or a secret. */
@@ -125,12 +128,5 @@ export class TaskBuilder {
     if (referer.startsWith(`${url.origin}/`) && referer.length < 4096) return referer;
     const { origin, pathname } = new URL(referer);
     return this.parts.redact(pathname) === pathname && pathname.length < 4096 ? origin + pathname : `${origin}/`;
-  }
-
-  /** A crawl with very many start hosts tells the browser only of those that this page is under. */
-  private someOf(hosts: Set<string>, url: URL): string[] {
-    return hosts.size <= MOST_BROWSER_HOSTS
-      ? [...hosts]
-      : enclosingDomains(url.hostname).filter((domain) => hosts.has(domain));
   }
 }

@@ -3,7 +3,7 @@ import { compactKey, digest } from "../base/hash.ts";
 import { suggest } from "../base/nearest.ts";
 import type { Place } from "../schema/place.ts";
 import { Problem } from "../base/problem.ts";
-import { requestKey, type WebRequest } from "../values/url.ts";
+import { requestKey, trimFor, type WebRequest } from "../values/url.ts";
 import { isHelper, type Item, toList } from "../values/value.ts";
 import type { Document, Locale } from "../document/document.ts";
 import { compileLinks, type Link, type LinkSource, type ReadLinks } from "./links.ts";
@@ -116,7 +116,13 @@ export function compileFollow(
   const readCarry = isCarryFirst ? compileFields(carry, place.at("carry"), { fields: known }, type.locale) : undefined;
   const fields = known && new Set([...known.keys(), ...(isCarryFirst ? Object.keys(carry) : [])]);
   const repeat = loop && compileLoop(loop, place.at("for"), { fields }, type.fileRows, timezone);
-  const readLinks = compileLinks(written, place, known && [...known.keys(), ...Object.keys(loop ?? {})], type.locale);
+  const readLinks = compileLinks(
+    written,
+    place,
+    known && [...known.keys(), ...Object.keys(loop ?? {})],
+    type.locale,
+    trimFor(shapes.get(to)?.renders),
+  );
   const findRows = each === undefined ? undefined : compileRows(each, place.at("each"));
   const cursors = Object.keys(paginateOf(type.options)?.carry ?? {}).filter(isHelper);
   const hasVariants = makesVariants(type.name, to, (carry ?? loop) !== undefined, shapes);
@@ -214,7 +220,7 @@ export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Pa
       : undefined;
   if (options.merge && (type.options.each !== undefined || !type.options.fields))
     place.at("merge").reportKey("merge needs a page that gives one item: one with fields and no each.");
-  const readLinks = compileLinks(type.options.paginate ?? "", place, known, type.locale);
+  const readLinks = compileLinks(type.options.paginate ?? "", place, known, type.locale, trimFor(type.shape.renders));
   const findNext = async ({ document: page, request, asked, carry, items }: ReadPage): Promise<Link | undefined> => {
     if (page.facts.pageNumber >= max) return undefined;
     // A site may redirect `?page=0` to a URL with no number, or move the number into the path.

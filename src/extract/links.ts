@@ -4,7 +4,14 @@ import { compileExpression, holds } from "../values/expression.ts";
 import { compilePattern } from "../values/pattern.ts";
 import type { Place } from "../schema/place.ts";
 import { compileUrlTemplate, isTemplate } from "../values/template.ts";
-import { isWebUrl, MAX_URL_LENGTH, type WebRequest, withoutBodyHeaders, withoutFragment } from "../values/url.ts";
+import {
+  isWebUrl,
+  MAX_URL_LENGTH,
+  type Trim,
+  type WebRequest,
+  withoutBodyHeaders,
+  withoutFragment,
+} from "../values/url.ts";
 import { excerpt, isEmpty, isTable, type Item, toList, type Value } from "../values/value.ts";
 import type { Document, Locale, Note } from "../document/document.ts";
 import { compileFields } from "./fields.ts";
@@ -57,8 +64,13 @@ export function compileUrlFilter(
 }
 
 /** The address that a link leads to, if it can be fetched. If not, `notes` says why. */
-export function usableUrl(url: URL | null, written: string, notes: Note[]): string | undefined {
-  if (isWebUrl(url) && url.href.length <= MAX_URL_LENGTH) return withoutFragment(url.href);
+export function usableUrl(
+  url: URL | null,
+  written: string,
+  notes: Note[],
+  trim: Trim = withoutFragment,
+): string | undefined {
+  if (isWebUrl(url) && url.href.length <= MAX_URL_LENGTH) return trim(url.href);
   const subject = isWebUrl(url) ? `longer than ${MAX_URL_LENGTH} characters` : url ? "not http or https" : "not a URL";
   notes.push({ kind: "link", subject, example: excerpt(written) });
   return undefined;
@@ -77,11 +89,11 @@ function hrefOf(match: Element, notes: Note[]): string | undefined {
 }
 
 /** What a selector's matches point to, once each and without fragments. */
-function hrefsIn(scope: Match, select: Search, page: Document): Set<string> {
+function hrefsIn(scope: Match, select: Search, page: Document, trim: Trim): Set<string> {
   const hrefs = new Set<string>();
   const add = (href: string | undefined, at: Element | undefined): unknown =>
     href !== undefined &&
-    hrefs.add(withoutFragment((at?.tree.isXml && href.trim() && page.resolve(href.trim(), at)?.href) || href));
+    hrefs.add(trim((at?.tree.isXml && href.trim() && page.resolve(href.trim(), at)?.href) || href));
   select(scope, (match, owner) => {
     if (match instanceof Element) add(hrefOf(match, page.notes), match);
     else for (const member of toList(match)) add(textOf(member), owner);
@@ -102,6 +114,7 @@ export function compileLinks(
   place: Place,
   known: string[] | undefined,
   locale: Locale,
+  trim: Trim,
 ): ReadLinks {
   const options = isTable(written) ? (written as FollowOptions & { header?: string }) : { select: written as string };
   const carried = Object.keys(options.carry ?? {});
@@ -142,16 +155,16 @@ export function compileLinks(
     if (submit && hasRunOut) return { requests: [], carry };
     if (submit) return { requests: submitted(source, filled).filter(({ url }) => isAllowed(url)), carry };
     let hrefs: Iterable<string> = base ? [base.url] : [];
-    if (select) hrefs = hrefsIn(scope, select, page);
+    if (select) hrefs = hrefsIn(scope, select, page, trim);
     else if (options.header !== undefined) hrefs = nextUrlsIn(page.facts.headers, options.header);
-    else if (template) hrefs = new Set((await template(item, page.facts)).map(withoutFragment));
+    else if (template) hrefs = new Set((await template(item, page.facts)).map(trim));
     else if (hasRunOut) hrefs = [];
     // A link is a plain GET, as in a browser. A template or a cursor repeats this page's request.
     const inherited = select ? base && { headers: withoutBodyHeaders(base.headers) } : base;
     const urls = new Set<string>();
     const ruledOut: string[] = [];
     for (const href of hrefs) {
-      const url = href.trim() === "" ? undefined : usableUrl(page.resolve(href), href, page.notes);
+      const url = href.trim() === "" ? undefined : usableUrl(page.resolve(href), href, page.notes, trim);
       if (url === undefined) continue;
       if (isAllowed(url)) urls.add(url);
       else ruledOut.push(url);

@@ -11,7 +11,7 @@ import { decode, type Document } from "../document/document.ts";
 import { parseLooseJson } from "../document/loose-json.ts";
 import { moduleOptionsOf } from "../schema/module-option.ts";
 import { formatCount } from "../values/units.ts";
-import { requestKey } from "../values/url.ts";
+import { requestKey, trimFor } from "../values/url.ts";
 import { isEmpty, isTable, type Item, type Value } from "../values/value.ts";
 import { makesVariants, orNothing, type PageType } from "./follow.ts";
 import { type Link, usableUrl } from "./links.ts";
@@ -115,7 +115,8 @@ function pageFor(
     },
     follow(written, options = {}) {
       checkLink(written, options, shapes);
-      const url = usableUrl(document.resolve(String(written)), String(written), document.notes);
+      const trim = trimFor(shapes.get(options.to ?? type.name)?.renders);
+      const url = usableUrl(document.resolve(String(written)), String(written), document.notes, trim);
       if (url === undefined) return new YieldedLink(String(written));
       onLink();
       const { to = type.name, priority, optional, carry: own, ...sent } = options;

@@ -35,6 +35,7 @@ export interface PageShape {
   /** The page types that can be reached from it. */
   leadsTo: Set<string>;
   givesItems: boolean;
+  renders: boolean;
   /** A page's code may have given it fields of any name. */
   isOpen: boolean;
 }
@@ -46,6 +47,10 @@ export function followsOf(page: PageOptions): FollowOptions[] {
 /** Its pages are there for their rows or links, and may have none. */
 export function isList({ each, fields, as }: PageOptions = {}): boolean {
   return each !== undefined || fields === undefined || isRecords(as);
+}
+
+export function isCapturing({ render }: PageOptions): boolean {
+  return typeof render === "object" && render.capture !== undefined;
 }
 
 export function paginateOf({ paginate }: PageOptions): PaginateOptions | undefined {
@@ -61,6 +66,7 @@ export function mapSite({ pages, entries }: Pick<SiteSpec, "pages" | "entries">)
       columns: new Map(),
       leadsTo: new Set(page.use === undefined ? [] : Object.keys(pages)),
       givesItems: page.fields !== undefined || page.each !== undefined || page.use !== undefined,
+      renders: Boolean(page.render),
       isOpen: Object.values(pages).some(({ use }) => use !== undefined),
     });
   }

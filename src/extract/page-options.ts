@@ -3,6 +3,7 @@ import { moduleOption } from "../schema/module-option.ts";
 import type { Value } from "../values/value.ts";
 import { type Field, fieldTable, selectors, sourceOptions } from "./field-options.ts";
 import { linkLoopOption } from "./loops.ts";
+import { renderKeys } from "./render-options.ts";
 
 const rows = (description: string) =>
   o.either(
@@ -106,20 +107,6 @@ const paginateKeys = o.keys(
   { minProperties: 1 },
 );
 
-const renderKeys = o.keys({
-  waitFor: o.filledText({
-    description: "A CSS selector that must match before the page is read. Default: wait until the network is quiet.",
-  }),
-  click: o.oneOrList(o.filledText(), {
-    description: "CSS selectors to click in turn, each until it is gone or changes nothing (at most 100 times).",
-  }),
-  scroll: o.shaped<boolean | number>({
-    type: ["boolean", "integer"],
-    minimum: 1,
-    description: "Scrolls to the end this many times; `true` goes on until nothing more loads (at most 100 times).",
-  }),
-});
-
 const followEntry = o.either([o.filledText(), followKeys], {
   expected: "a selector, or a table with `select`, `url` or `submit`",
   placeholder: "a",
@@ -196,7 +183,6 @@ export const loginSchema = o.keys(
 export type PageOptions = o.Static<typeof pageSchema>;
 export type FollowOptions = o.Static<typeof followKeys>;
 export type PaginateOptions = o.Static<typeof paginateKeys>;
-export type RenderOptions = o.Static<typeof renderKeys>;
 export type LoginOptions = o.Static<typeof loginSchema>;
 export type RowOptions = NonNullable<PageOptions["each"]>;
 export type RequestOptions = Pick<FollowOptions, keyof typeof requestOptions>;

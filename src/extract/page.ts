@@ -20,7 +20,7 @@ import type { PageOptions } from "./page-options.ts";
 import { sessionIdRemover } from "./session-ids.ts";
 import { compileRows } from "./rows.ts";
 import { compileSearch, languageOf } from "../document/selectors/compile.ts";
-import { followsOf, type PageShape } from "./page-graph.ts";
+import { followsOf, isCapturing, type PageShape } from "./page-graph.ts";
 
 export interface PageInput {
   body: Body;
@@ -60,6 +60,7 @@ export type Extract = (input: PageInput) => Promise<Extracted>;
 
 /** A page type that is read by JSONPath alone wants JSON, whatever the server calls it. */
 export function declaredSyntax({ options }: PageType): Syntax | undefined {
+  if (isCapturing(options)) return "json";
   if (options.as) return options.as === "pdf" ? "html" : options.as;
   if (options.each === undefined && headingsOf(options.fields).length > 0) return "csv";
   const top = options.each === undefined ? Object.values(options.fields ?? {}) : [options.each];

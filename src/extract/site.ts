@@ -9,12 +9,14 @@ import { compilePageCode } from "./page-code.ts";
 import { mapSite, type SiteSpec } from "./page-graph.ts";
 import type { PageOptions } from "./page-options.ts";
 import { compilePage, declaredSyntax, type Extract, selectedFields } from "./page.ts";
+import { compileRender, type Render } from "./render.ts";
 
 export interface SitePage extends PageType {
   extract: Extract;
   syntax: Syntax | undefined;
   /** The fields that a selector reads. */
   selected: string[];
+  render: Render | undefined;
   /** Loads the user's code that it runs. */
   loadCode: () => Promise<unknown>;
 }
@@ -54,6 +56,7 @@ export function compileSite(spec: SiteSpec, root: Place = placeFromSpec(spec)): 
       extract: compilePage(type, shapes, code),
       loadCode: () => Promise.all([code?.load(), spec.code?.functions && root.source.functions?.load()]),
       syntax: declaredSyntax(type),
+      render: compileRender(type),
       selected: selectedFields(type.options),
     });
   }

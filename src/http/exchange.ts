@@ -109,7 +109,9 @@ class Exchange implements Receiver {
   }
 }
 
-function messageFor({ method = "GET", headers = {}, body }: HttpRequest, url: URL, route: Route): Message {
+function messageFor(request: HttpRequest, url: URL, route: Route): Message {
+  const { method = "GET", headers = {} } = request;
+  const body = request.hasBase64Body ? Buffer.from(request.body ?? "", "base64") : request.body;
   const path = url.pathname + url.search;
   return route.proxy && route.isForwarded
     ? { method, path: url.origin + path, headers: { ...headers, ...proxyHeadersOf(route.proxy) }, body }

@@ -8,7 +8,7 @@ export interface Message {
   method: string;
   path: string;
   headers: Record<string, string>;
-  body: string | undefined;
+  body: string | Buffer | undefined;
 }
 
 export interface Flow {

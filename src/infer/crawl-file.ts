@@ -37,8 +37,23 @@ function fieldLine({ name, options, sample }: DraftField): string {
   return `${line.padEnd(62)}  # ${excerpt(collapse(sample), 48)}`.trimEnd();
 }
 
+export function writePageType(name: string, page: Document, draft: Draft): string {
+  const { auto, render, each, fields, link, paginate } = draft;
+  const lines = [
+    `  ${inline(name)}:`,
+    page.syntax === "xml" && "    as: xml",
+    render === true && "    render: true",
+    auto !== undefined && `    auto: ${auto}`,
+    each !== undefined && `    each: ${inline(each)}`,
+    fields.length > 0 && `    fields:${link === undefined ? "" : " &row"}`,
+    ...fields.map(fieldLine),
+    paginate !== undefined && `    paginate: ${inline(paginate)}`,
+  ];
+  return lines.filter((line) => line !== false).join("\n");
+}
+
 export function writeCrawlFile(urls: string[], page: Document, draft: Draft): string {
-  const { summary, auto, render, each, fields, link, paginate } = draft;
+  const { summary, each, fields, link } = draft;
   const name = siteNameOf(page);
   const isShop = fields.some(({ options }) => options.type === "price");
   const detail = [
@@ -55,14 +70,7 @@ export function writeCrawlFile(urls: string[], page: Document, draft: Draft): st
       : urls.map((url) => `start: ${addressOf(url)}`)),
     "",
     "pages:",
-    `  ${each ? "list" : "page"}:`,
-    page.syntax === "xml" && "    as: xml",
-    render === true && "    render: true",
-    auto !== undefined && `    auto: ${auto}`,
-    each !== undefined && `    each: ${inline(each)}`,
-    fields.length > 0 && `    fields:${link === undefined ? "" : " &row"}`,
-    ...fields.map(fieldLine),
-    paginate !== undefined && `    paginate: ${inline(paginate)}`,
+    writePageType(each ? "list" : "page", page, draft),
     ...(link === undefined ? [] : detail),
     "",
     "pipeline:",

@@ -86,7 +86,7 @@ export async function learn(
     ),
   );
   const urls = [...new Set(examples.map(({ url }) => url))].filter((url) => !pages.has(url));
-  for (const [index, page] of (urls.length > 0 ? await fetchDocuments(urls) : []).entries())
+  for (const [index, { page }] of (urls.length > 0 ? await fetchDocuments(urls) : []).entries())
     pages.set(urls[index] ?? "", page);
   const { each, fields, doubts } = learnPageType(
     examples.flatMap(({ url, fields: own }) => toList(pages.get(url)).map((page) => ({ page, fields: own }))),

@@ -65,6 +65,7 @@ export function compilePlan(
   const rows = readLoopFiles(loops, data, resolve);
   const starts = planStarts(data.start, root.at("start"), {
     types: Object.keys(pages),
+    renders: (type: string): boolean => Boolean(pages[type]?.render),
     crawl: name,
     timezone,
     fileRows: rows,

@@ -14,6 +14,7 @@ import type { CrawlFile } from "./schema.ts";
 
 export interface StartSetting {
   types: string[];
+  renders: (type: string) => boolean;
   crawl: string;
   timezone: string | undefined;
   fileRows: FileRows;
@@ -91,6 +92,13 @@ export function planStarts(start: CrawlFile["start"], place: Place, setting: Sta
     checkRequest(options, at);
     const file = options.file === undefined ? undefined : resolve(at.at("file"), options.file);
     if (file !== undefined) checkFile(file, at.at("file"));
-    return { ...options, to, file, admits: compileUrlFilter(options, at), loop: compileLoop(options, at, setting) };
+    return {
+      ...options,
+      to,
+      file,
+      renders: setting.renders(to),
+      admits: compileUrlFilter(options, at),
+      loop: compileLoop(options, at, setting),
+    };
   });
 }

@@ -7,7 +7,6 @@ const [KEPT_MS, UNREACHABLE_KEPT_MS] = [86_400_000, 30_000];
 
 export interface Rules {
   until: number;
-  text: string;
   delay: number;
   /** Set if the file could not be had, which forbids everything for now. */
   unreachable?: Failure;
@@ -26,12 +25,11 @@ export function rulesFrom(outcome: Outcome, origin: string, token: string): Rule
         : `robots.txt could not be read (${outcome.cause}), so nothing on this host may be fetched`;
     return {
       until: performance.now() + UNREACHABLE_KEPT_MS,
-      text,
       delay: 0,
       unreachable: failure(cause, "transient", outcome.fix),
       allows: () => false,
     };
   }
   const { delay, allows } = readRobots(origin, text, token);
-  return { until: performance.now() + KEPT_MS, text, delay: Math.min(Math.max(delay, 0) * 1000, MAX_WAIT_MS), allows };
+  return { until: performance.now() + KEPT_MS, delay: Math.min(Math.max(delay, 0) * 1000, MAX_WAIT_MS), allows };
 }

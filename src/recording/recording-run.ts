@@ -77,17 +77,20 @@ function sampling(transport: Transport, { issued, starts }: Sample): Transport {
   const counts = new Map<string, number>();
   return {
     close: () => transport.close(),
-    async run(task): Promise<Outcome> {
-      const kind = task.job.kind === "page" ? ` ${task.job.type}` : task.job.kind;
+    async run(task, line): Promise<Outcome> {
+      const { job } = task;
+      // A page for the browser is counted when it is fetched, and then gets all that it asks for.
+      const kind =
+        job.kind === "page" && job.reply ? "resource" : "type" in job && job.type ? ` ${job.type}` : job.kind;
       const count = counts.get(kind) ?? 0;
-      if (count >= PAGES_A_TYPE && kind !== "robots" && kind !== "login")
+      if (count >= PAGES_A_TYPE && kind !== "robots" && kind !== "login" && kind !== "resource")
         return { kind: "skipped", reason: "not in the sample", cached: true };
       if (task.job.kind === "page" && task.job.depth === 0 && task.job.pageNumber === 1) starts.push(task.request.url);
       issued.push(...credentialsIn(task.request));
-      const outcome = await transport.run(task);
+      const outcome = await transport.run(task, line);
       if (outcome.kind !== "redirect") counts.set(kind, count + 1);
-      for (const [, line] of outcome.cookies ?? [])
-        issued.push(...(/=([^;]{16,})/.exec(line.split(";", 1)[0] ?? "")?.slice(1) ?? []));
+      for (const [, cookie] of outcome.cookies ?? [])
+        issued.push(...(/=([^;]{16,})/.exec(cookie.split(";", 1)[0] ?? "")?.slice(1) ?? []));
       return outcome;
     },
   };
@@ -149,8 +152,8 @@ export async function samplesOfRecording(plan: Plan, recording: Recording, signa
   const samples: PageSample[] = [];
   await replay(plan.file ?? "", recording, signal, (transport) => ({
     close: () => transport.close(),
-    async run(task) {
-      const [outcome, { job }, { url, method, body }] = [await transport.run(task), task, task.request];
+    async run(task, line) {
+      const [outcome, { job }, { url, method, body }] = [await transport.run(task, line), task, task.request];
       if (job.kind === "page" && outcome.kind === "page" && !outcome.isEmpty) {
         const { type: to, depth, pageNumber, carry, headers } = job;
         samples.push(sampleOf({ url, method, body, headers, to, key: url, depth, pageNumber, carry }, outcome));

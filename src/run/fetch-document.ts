@@ -5,6 +5,7 @@ import type { Crawler } from "../engine/crawler.ts";
 import { pageRequestFor } from "../engine/starts.ts";
 import { loadPlan } from "../plan/load.ts";
 import type { PageRequest } from "../state/frontier.ts";
+import type { Inspection, Outcome } from "../tasks/task.ts";
 import { maskPasswords } from "../values/url.ts";
 import { withProbe } from "./probe.ts";
 
@@ -29,7 +30,10 @@ export async function fetchDocument(
   request: PageRequest,
   syntax?: Syntax,
 ): Promise<Document | string> {
-  const { outcome } = await crawler.fetchPage({ ...request, keepsReply: true });
+  return documentIn((await crawler.fetchPage({ ...request, keepsReply: true })).outcome, request, syntax);
+}
+
+function documentIn(outcome: Outcome, request: PageRequest, syntax?: Syntax): Document | string {
   if (outcome.kind === "failure" && (!outcome.reply || outcome.failureKind !== "lasting")) return outcome.cause;
   if (!outcome.reply) return outcome.kind === "skipped" ? outcome.reason : outcome.kind;
   const { url, status, fetchedAt, contentType, forcedEncoding, content } = outcome.reply;
@@ -53,7 +57,10 @@ export async function fetchDocument(
 }
 
 /** With no crawl file, but as politely. Throws if any cannot be had. */
-export function fetchDocuments(urls: string[], render = false): Promise<Document[]> {
+export function fetchDocuments(
+  urls: string[],
+  render = false,
+): Promise<{ page: Document; inspection: Inspection | undefined }[]> {
   const plan = loadPlan({
     start: urls.map((url) => url.replaceAll("${", "$$${")),
     // Read as HTML, any reply will do.
@@ -63,12 +70,11 @@ export function fetchDocuments(urls: string[], render = false): Promise<Document
   return withProbe(plan, (crawler) =>
     Promise.all(
       urls.map(async (url) => {
-        const page = await fetchDocument(crawler, {
-          ...pageRequestFor({ to: "page", admits: () => true }, url),
-          isStart: true,
-        });
+        const request = pageRequestFor({ to: "page", admits: () => true, renders: render }, url);
+        const { outcome } = await crawler.fetchPage({ ...request, isStart: true, keepsReply: true });
+        const page = documentIn(outcome, request);
         if (typeof page === "string") throw new Problem(`Cannot fetch ${maskPasswords(url)}: ${page}.`);
-        return page;
+        return { page, inspection: outcome.inspection };
       }),
     ),
   );

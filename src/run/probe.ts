@@ -35,6 +35,7 @@ export function withProbe<T>(
         signal: controller.signal,
         politeness: ownPoliteness(plan, controller.signal),
         maxLead: 0,
+        inspects: true as const,
         now: offlineAt,
         fail: tell,
       };

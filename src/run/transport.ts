@@ -32,7 +32,10 @@ export async function openTransport(
   const local = new LocalTransport(site, settings.shared?.pool ?? settings.threads, hasImages);
   if (settings.shared && url === undefined) {
     const inTurn = atMost(withDefaults(httpSchema, http, "concurrency").concurrency);
-    return { run: (task) => inTurn(() => local.run(task)), close: () => local.close() };
+    // A page in the browser makes no request but through other tasks.
+    const run: Transport["run"] = (task, line) =>
+      line?.ask ? local.run(task, line) : inTurn(() => local.run(task, line));
+    return { run, close: () => local.close() };
   }
   if (url === undefined) return settings.intercept?.(local) ?? local;
   try {

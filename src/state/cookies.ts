@@ -33,10 +33,10 @@ export class Cookies {
     if (cookie) this.save.run(`${cookie.domain} ${cookie.path} ${cookie.key}`, JSON.stringify(cookie));
   }
 
-  /** The jar's cookies, after those of the crawl file that the site has not replaced. */
-  header(url: string, given: [string, string][]): string {
+  /** The jar's cookies, after those of the crawl file that the site has not replaced. A browser's own, `newer`, replace the jar's. */
+  header(url: string, given: [string, string][], newer?: string[]): string {
     if (!this.jar && given.length === 0) return "";
-    const fromSite = this.jar?.getCookiesSync(url) ?? [];
+    const fromSite = this.jar?.getCookiesSync(url).filter(({ key }) => !newer?.includes(key)) ?? [];
     const kept = [...new Map(given)].filter(([name]) => !fromSite.some((cookie) => cookie.key === name));
     return [...kept.map((pair) => pair.join("=")), ...fromSite.map((cookie) => cookie.cookieString())].join("; ");
   }
@@ -49,7 +49,7 @@ export class Cookies {
         value,
         domain: url.hostname,
         path: "/",
-        secure: false,
+        secure: /^__(secure|host)-/i.test(name),
         httpOnly: false,
       })),
       ...fromSite.map(({ key, value, domain, hostOnly, path, secure, httpOnly }) => ({

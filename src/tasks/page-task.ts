@@ -35,7 +35,7 @@ const LARGEST_KEPT = 4 * 1024 ** 2;
 /** A page with more main content than this is no error message, however often it comes. */
 const LONGEST_ERROR = 600;
 const MOST_OUTLINED = 10_000;
-const NOT_TEXT =
+export const NOT_TEXT =
   /^\s*(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|x-(gzip|tar|bzip|xz|7z|rar)|octet-stream|msword|epub|vnd\.(ms-|openxml|oasis)))/i;
 const MARKUP_OR_JSON = /^\s*$|html|xml|json|csv|separated/i;
 
@@ -55,6 +55,11 @@ function notAPage(head: Head, url: string): Result {
 function withLimitsFor({ request, job }: Task): Task["request"] {
   if (job.kind === "robots") return { ...request, maxSize: 4 * ROBOTS_BYTES, wantsOnlyStart: true };
   return job.kind === "sitemap" ? { ...request, maxSize: Math.max(request.maxSize, MAX_SITEMAP_BYTES) } : request;
+}
+
+export function factsOf(crawl: string, url: string, status: number, job?: PageJob): PageFacts {
+  const { type = "login", pageNumber = 1, depth = 0, now = new Date().toISOString() } = job ?? {};
+  return { url, status, page: type, pageNumber, depth, fetchedAt: now, crawl };
 }
 
 export class PageWorker {
@@ -79,7 +84,10 @@ export class PageWorker {
     const limited = withLimitsFor(task);
     return attempt(
       request.url,
-      () => send(limited, wanted),
+      () =>
+        job.kind === "page" && job.reply
+          ? Promise.resolve({ ...job.reply, body: Buffer.from(job.reply.body, "base64"), latency: 0 })
+          : send(limited, wanted),
       (reply) => {
         if (job.kind === "page")
           return wanted(reply) ? this.page(task, job, reply, watch) : notAPage(reply, request.url);
@@ -94,11 +102,6 @@ export class PageWorker {
         return { kind: "sitemap", ...readSitemap(decode({ content, contentType: "" })) };
       },
     );
-  }
-
-  private factsOf(url: string, status: number, job?: PageJob): PageFacts {
-    const { type = "login", pageNumber = 1, depth = 0, now = new Date().toISOString() } = job ?? {};
-    return { url, status, page: type, pageNumber, depth, fetchedAt: now, crawl: this.site.spec.name };
   }
 
   private replyFactsOf({ headers: sent }: Task["request"], { headers }: Reply): PageResult["replyFacts"] {
@@ -120,7 +123,7 @@ export class PageWorker {
     const page = new Document(
       { content: reply.body, contentType, forcedEncoding },
       this.site.login?.wantsJson && step === "check" ? "json" : syntaxOf(contentType),
-      { ...this.factsOf(request.url, reply.status), ...this.replyFactsOf(request, reply) },
+      { ...factsOf(this.site.spec.name, request.url, reply.status), ...this.replyFactsOf(request, reply) },
     );
     const token = step === "check" ? await this.site.login?.tokenIn(page) : undefined;
     const session = this.site.login?.sessionOf(page) ?? "out";
@@ -153,27 +156,26 @@ export class PageWorker {
       contentType: contentTypeOf(reply),
       forcedEncoding: job.encoding,
     };
-    const rendered =
-      job.browser &&
-      (await (
-        await import("./browser/render.ts")
-      ).render(request, reply, decode(body), type.options.render, job.browser));
-    if (rendered?.location) return { kind: "redirect", location: rendered.location, cookies: rendered.cookies };
-    if (rendered) body.content = rendered.html;
+    const { built } = job;
+    if (built)
+      Object.assign(body, {
+        content: built.content,
+        contentType: `${built.isJson ? "application/json" : "text/html"}; charset=utf-8`,
+      });
     const replyFacts = this.replyFactsOf(request, reply);
-    const facts = Object.assign(this.factsOf(request.url, reply.status, job), replyFacts);
+    const facts = Object.assign(factsOf(this.site.spec.name, request.url, reply.status, job), replyFacts);
     const own = { url: request.url, method: request.method, body: request.body, headers: job.headers };
     const keep = (): KeptReply | undefined => {
-      if ((rendered ? rendered.html : reply.body).length > LARGEST_KEPT && !job.keepsReply) return undefined;
-      const contentType = rendered ? "text/html; charset=utf-8" : contentTypeOf(reply);
-      const content = Buffer.from(rendered ? rendered.html : reply.body).toString("base64");
+      if ((built?.content ?? reply.body).length > LARGEST_KEPT && !job.keepsReply) return undefined;
+      const contentType = built ? body.contentType : contentTypeOf(reply);
+      const content = Buffer.from(built?.content ?? reply.body).toString("base64");
       return {
         url: own.url,
         method: own.method,
         body: own.body,
         status: reply.status,
         contentType,
-        forcedEncoding: rendered ? undefined : job.encoding,
+        forcedEncoding: built ? undefined : job.encoding,
         headers: replyFacts || job.hasCode ? reply.headers : undefined,
         content,
         fetchedAt: facts.fetchedAt,
@@ -211,8 +213,8 @@ export class PageWorker {
           (result.isEmpty || result.notes.some(({ kind }) => kind === "hint" || kind === "item")))
       )
         result.reply = keep();
-      if (result.kind !== "page" || !rendered) return result;
-      return { ...result, notes: [...result.notes, ...rendered.notes], cookies: rendered.cookies };
+      if (result.kind !== "page" || !built) return result;
+      return { ...result, notes: [...result.notes, ...built.notes], isPartial: built.isPartial };
     }).catch((error: unknown) => ({ ...resultOfError(error), reply: keep() }));
   }
 

@@ -19,14 +19,61 @@ export interface BrowserCookie {
   httpOnly: boolean;
 }
 
-/** The coordinator's rules, for the requests that a browser makes by itself. */
-export interface BrowserPolicy {
+/** A reply as it came. `body` is in Base64. */
+export interface RawReply extends Head {
+  body: string;
+}
+
+export interface BrowserJob {
+  /** As they were when the page came. */
   cookies: BrowserCookie[];
-  /** Hosts that may have private addresses. */
-  namedHosts: string[];
-  /** Domains that get the crawl's own headers. */
-  trustedDomains: string[];
-  robots?: { text: string; token: string } | undefined;
+  /** It is to give an `Inspection` too. */
+  inspects?: true | undefined;
+}
+
+/** What a browser made of a page. */
+export interface Built {
+  content: string;
+  isJson: boolean;
+  notes: Note[];
+  /** Clicking or scrolling stopped at its limit. */
+  isPartial: boolean;
+}
+
+/** A request that a page in the browser makes by itself. */
+export interface BrowserRequest {
+  kind: "document" | "script" | "style" | "data";
+  request: WebRequest;
+}
+
+export interface Answer {
+  reply?: RawReply | undefined;
+  /** Why it was no success. */
+  cause?: string | undefined;
+  /** Its host is one of the crawl's. */
+  isOwn: boolean;
+  /** We chose not to send it. */
+  isRefused?: boolean | undefined;
+  /** The way to the coordinator failed, so the page is worth another try. */
+  isLost?: boolean | undefined;
+}
+
+/** Never throws. */
+export type Ask = (asked: BrowserRequest) => Promise<Answer>;
+
+export interface DataReply {
+  request: WebRequest;
+  text: string;
+  isCaptured: boolean;
+}
+
+/** For `try` and `init`. */
+export interface Inspection {
+  /** A PNG, in Base64. */
+  screenshot: string | undefined;
+  /** The page's HTML before any script ran. */
+  plain: string;
+  data: DataReply[];
 }
 
 export interface PageJob {
@@ -47,7 +94,10 @@ export interface PageJob {
   /** It runs the user's code, and so stays on the coordinator's machine. */
   hasCode?: boolean | undefined;
   keepsReply?: boolean | undefined;
-  browser?: BrowserPolicy | undefined;
+  /** It has been fetched already, to be rendered. */
+  reply?: RawReply | undefined;
+  browser?: BrowserJob | undefined;
+  built?: Built | undefined;
 }
 
 export interface ImageJob {
@@ -70,6 +120,8 @@ export type Job =
   | PageJob
   | ImageJob
   | FileJob
+  /** For a browser: a page of this type, or else something that a page asks for. */
+  | { kind: "resource"; type?: string | undefined }
   | { kind: "robots" }
   | { kind: "sitemap" }
   | { kind: "login"; step: "form" | "check"; encoding?: string | undefined };
@@ -88,6 +140,8 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
   rowHashes?: string[] | undefined;
   passedOver?: string[] | undefined;
   notes: Note[];
+  /** It may have more rows than were read. */
+  isPartial?: boolean | undefined;
   fetchedAt: string;
   /** It has no row and no link, not even one that was ruled out. */
   isEmpty: boolean;
@@ -157,7 +211,9 @@ export type Result =
   | FileResult
   | Failure
   | Skip
-  | { kind: "redirect"; location: string }
+  /** `request` is there if a page in the browser has sent itself on, perhaps by a form. */
+  | { kind: "redirect"; location: string; request?: WebRequest | undefined }
+  | { kind: "resource" }
   | { kind: "robots"; text: string }
   | ({ kind: "sitemap" } & Listing)
   | {
@@ -183,7 +239,7 @@ export interface KeptReply extends Omit<WebRequest, "headers"> {
 
 /** What the coordinator learns from a reply, whatever came of it. */
 export interface Receipt {
-  status?: number;
+  status?: number | undefined;
   latency?: number;
   size?: number;
   cached?: boolean | undefined;
@@ -191,13 +247,24 @@ export interface Receipt {
   /** Only for a page that may have gone wrong, or if it was asked for. */
   reply?: KeptReply | undefined;
   cookies?: [url: string, setCookie: string][] | undefined;
+  /** For a resource. */
+  raw?: RawReply | undefined;
+  inspection?: Inspection | undefined;
 }
 
 export type Outcome = Result & Receipt;
 
+/** What a task under way has of its coordinator. */
+export interface Line {
+  /** For a page in the browser. */
+  ask?: Ask | undefined;
+  /** For a resource: the page that asked for it has been read. */
+  signal?: AbortSignal | undefined;
+}
+
 /** Where tasks run: here, on threads, or on other machines. `run` settles once for each task, or never after `close`. */
 export interface Transport {
-  run(task: Task): Promise<Outcome>;
+  run(task: Task, line?: Line): Promise<Outcome>;
   close(): Promise<void>;
 }
 

@@ -75,10 +75,8 @@ export class ThreadPool {
   }
 
   private assign(pending: Pending): void {
-    // The first thread alone renders, so that there is one browser.
-    const { job } = pending.task;
     let [thread] = this.threads;
-    for (const other of job.kind === "page" && job.browser ? [] : this.threads) {
+    for (const other of this.threads) {
       if (other.warm && other.pending.size < (thread?.pending.size ?? 0)) thread = other;
     }
     if (!thread) return;

@@ -34,6 +34,23 @@ export function withoutFragment(url: string): string {
   return hash < 0 ? url : url.slice(0, hash);
 }
 
+export type Trim = (url: string) => string;
+
+/** How much of a fragment counts, in an address of a page type that is rendered or not. */
+export function trimFor(renders: boolean | undefined): Trim {
+  return renders ? withoutAnchor : withoutFragment;
+}
+
+/** In a page that scripts build, a fragment such as `#/item/3` names another page. */
+export function withoutAnchor(url: string): string {
+  return routeOf(url) === "" ? withoutFragment(url) : url;
+}
+
+function routeOf(url: string): string {
+  const hash = url.indexOf("#");
+  return hash >= 0 && /^#(!|\/.)/.test(url.slice(hash, hash + 3)) ? url.slice(hash) : "";
+}
+
 function parameterName(pair: string): string {
   return pair.split("=", 1)[0] ?? "";
 }
@@ -58,6 +75,8 @@ export interface WebRequest {
   method?: string | undefined;
   headers?: Record<string, string> | undefined;
   body?: string | undefined;
+  /** For bytes that are no text, which only a page in the browser sends. */
+  hasBase64Body?: true | undefined;
 }
 
 /** Names that servers give to nothing but a session's id, in the query or the path. */
@@ -67,7 +86,7 @@ const SESSION_ID =
 /** A request is made once a run for each key. */
 export function requestKey(pageType: string, { url, method = "GET", body = "" }: WebRequest): string {
   const payload = method === "GET" ? "" : ` ${method} ${digest(body)}`;
-  return compactKey(`${pageType} ${urlIdentity(url.replaceAll(SESSION_ID, ""))}${payload}`);
+  return compactKey(`${pageType} ${urlIdentity(url.replaceAll(SESSION_ID, ""))}${routeOf(url)}${payload}`);
 }
 
 /** Sets query parameters and leaves the bytes of the others as they are. */

@@ -7,6 +7,7 @@ import { writeCrawlFile } from "../../infer/crawl-file.ts";
 import type { Draft } from "../../infer/draft.ts";
 import { guess } from "../../infer/guess.ts";
 import { draftOfExamples } from "../../infer/taught.ts";
+import { adviseOnDraft } from "../../infer/without-browser.ts";
 import { fetchDocuments } from "../../run/fetch-document.ts";
 import { warmThread } from "../../transports/spare-thread.ts";
 import { parseAddress } from "../address.ts";
@@ -52,12 +53,15 @@ export async function init(address: string | undefined, flags: InitFlags): Promi
   if (flags.examples !== undefined && !isTaught) throw new UsageProblem(`No example in ${flags.examples} has a field.`);
   warmThread();
   const urls = [...new Set(examples.map(({ url }) => url))];
-  const pages = await fetchDocuments(urls, flags.render);
+  const fetched = await fetchDocuments(urls, flags.render);
+  const pages = fetched.map(({ page }) => page);
   const [first] = pages as [Document];
   const lessons = examples.map(({ url, fields }) => ({ page: pages[urls.indexOf(url)] ?? first, fields }));
   const draft = isTaught ? draftOfExamples(lessons) : guessed(first, flags);
   print(writeCrawlFile(urls, first, { ...draft, render: flags.render }));
   for (const doubt of draft.doubts ?? []) say(paint("yellow", oneLine(doubt)));
+  const advice = fetched[0]?.inspection && adviseOnDraft(draft, first, fetched[0].inspection);
+  if (advice) say(advice);
   say(`Found ${draft.summary}. Save it, then check it with: runcrawl try FILE`);
   return 0;
 }

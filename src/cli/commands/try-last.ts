@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageProblem } from "../../base/problem.ts";
+import { isCapturing } from "../../extract/page-graph.ts";
 import { store } from "../../http/cache.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { withProbe } from "../../run/probe.ts";
@@ -59,7 +60,7 @@ export function tryLast(plan: Plan, url: URL | undefined, flags: { page?: string
   );
   // What was kept has been rendered already.
   const types = Object.entries(plan.site.pages).map(
-    ([name, options]) => [name, { ...options, render: false }] as const,
+    ([name, options]) => [name, { ...options, render: false, as: isCapturing(options) ? "json" : options.as }] as const,
   );
   const offline = { ...plan, site: { ...plan.site, pages: Object.fromEntries(types) } };
   return withProbe(

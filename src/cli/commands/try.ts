@@ -1,4 +1,5 @@
 // `try`: one page, as its page type reads it.
+import { writeFileSync } from "node:fs";
 import type { Crawler } from "../../engine/crawler.ts";
 import type { Fetched } from "../../engine/fetcher.ts";
 import type { PageRequest } from "../../state/frontier.ts";
@@ -9,7 +10,7 @@ import type { Plan } from "../../plan/plan.ts";
 import type { Variables } from "../../plan/variables.ts";
 import { withProbe } from "../../run/probe.ts";
 import { suggest } from "../../base/nearest.ts";
-import { Problem, UsageProblem } from "../../base/problem.ts";
+import { messageOf, Problem, UsageProblem } from "../../base/problem.ts";
 import { isEmpty, type Item } from "../../values/value.ts";
 import { parseAddress } from "../address.ts";
 import { describePage, type Tried } from "../page-view.ts";
@@ -71,16 +72,36 @@ async function atAddress(crawler: Crawler, plan: Plan, url: URL, type: string | 
   crawler.scope.named.add(url.hostname);
   const all: Tried[] = [];
   for (const to of type === undefined ? Object.keys(plan.site.pages) : [type]) {
-    all.push(await visit(crawler, { ...pageRequestFor({ to, admits: () => true }, url.href), isStart: true }));
+    all.push(
+      await visit(crawler, {
+        ...pageRequestFor({ to, admits: () => true, renders: Boolean(plan.site.pages[to]?.render) }, url.href),
+        isStart: true,
+      }),
+    );
     if (all[0]?.outcome.status !== 200) break;
   }
   return all.reduce((best, tried) => (fit(tried) > fit(best) ? tried : best));
 }
 
+function saveScreenshot(file: string, { type, outcome }: Tried): void {
+  const { screenshot } = outcome.inspection ?? {};
+  if (screenshot === undefined)
+    throw new Problem(
+      `There is no screenshot, since the browser did not show this ${type}.`,
+      "Only a page type with render is loaded in one.",
+    );
+  try {
+    writeFileSync(file, screenshot, "base64");
+  } catch (error) {
+    throw new Problem(`Cannot write ${file}: ${messageOf(error)}`);
+  }
+  print(`\nThe screenshot is in ${file}.`);
+}
+
 export async function tryPage(
   file: string,
   address: string | undefined,
-  flags: { page?: string; var?: Variables; last?: boolean; state?: string },
+  flags: { page?: string; var?: Variables; last?: boolean; state?: string; screenshot?: string },
 ): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var });
   const types = Object.keys(plan.site.pages);
@@ -93,6 +114,20 @@ export async function tryPage(
         url ? atAddress(crawler, plan, url, flags.page) : reach(crawler, plan, flags.page),
       );
   print(plan.redact(describePage(tried, plan)));
+  const { inspection } = tried.outcome;
+  if (inspection && tried.outcome.kind === "page") {
+    const { adviseOnPageType } = await import("../../infer/without-browser.ts");
+    const items = JSON.parse(tried.outcome.items) as Item[];
+    const advice = adviseOnPageType(
+      tried.type,
+      plan.site.pages[tried.type] ?? {},
+      items,
+      tried.request.url,
+      inspection,
+    );
+    if (advice) print(plan.redact(`\n${advice}`));
+  }
+  if (flags.screenshot !== undefined) saveScreenshot(flags.screenshot, tried);
   const fellShort = flags.page !== undefined && tried.type !== flags.page;
   if (fellShort) print(`\nThis page has no link that leads to ${flags.page}.`);
   return tried.outcome.kind !== "page" || fellShort || tried.outcome.count + tried.outcome.links.length === 0 ? 1 : 0;

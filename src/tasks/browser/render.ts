@@ -1,141 +1,174 @@
-// Lets Chromium run a fetched page's scripts, and gives the markup that they build.
-import type { BrowserContext, Page } from "playwright-core";
-import type { Note } from "../../document/document.ts";
-import type { PageOptions, RenderOptions } from "../../extract/page-options.ts";
-import { HttpProblem, type HttpRequest, type Reply } from "../../http/messages.ts";
+// Lets Chromium run a fetched page's scripts, and gives what they build.
+import type { Protocol } from "devtools-protocol";
 import { messageOf, Problem } from "../../base/problem.ts";
-import { formatDuration } from "../../values/units.ts";
-import { toList } from "../../values/value.ts";
-import { atMost } from "../../base/waiting.ts";
-import type { BrowserPolicy, Receipt } from "../task.ts";
-import { sharedBrowser } from "./launch.ts";
-import { headersForBrowser, Traffic } from "./traffic.ts";
+import { decode } from "../../document/document.ts";
+import type { Render, Step } from "../../extract/render.ts";
+import { compileSite, type Site } from "../../extract/site.ts";
+import type { SiteSpec } from "../../extract/page-graph.ts";
+import { headerOf, HttpProblem, type HttpRequest } from "../../http/messages.ts";
+import { resultOfError } from "../attempt.ts";
+import { factsOf } from "../page-task.ts";
+import type { Ask, BrowserJob, Built, DataReply, Outcome, PageJob, Receipt } from "../task.ts";
+import { Reader } from "./reader.ts";
+import type { Tab } from "./tab.ts";
+import { Tabs } from "./tabs.ts";
+import { Traffic, type TrafficParts } from "./traffic.ts";
 
-const MOST_REPEATS = 100;
-const MOST_TABS = 4;
+export type Rendered = Outcome | ({ kind: "built"; built: Built } & Receipt);
 
-export interface Rendered {
-  html: string;
-  /** Where a script sent the browser. The coordinator takes it as a redirect. */
-  location?: string | undefined;
-  cookies: Receipt["cookies"];
-  notes: Note[];
+/** Those that the page's scripts have set. The coordinator knows the rest. */
+function newCookies(
+  now: Protocol.Network.Cookie[],
+  { cookies: given }: BrowserJob,
+  lines: string[],
+): Receipt["cookies"] {
+  const known = new Set([
+    ...given.map(({ name, value }) => `${name}=${value}`),
+    ...lines.map((line) => line.split(";", 1)[0]?.trim()),
+  ]);
+  return now
+    .filter(({ name, value, httpOnly }) => !httpOnly && !known.has(`${name}=${value}`))
+    .map(({ name, value, domain, path, secure }) => [
+      `https://${domain.replace(/^\./, "")}${path}`,
+      `${name}=${value}; Path=${path}${domain.startsWith(".") ? `; Domain=${domain}` : ""}${secure ? "; Secure" : ""}`,
+    ]);
 }
 
-async function interact(
-  page: Page,
-  { waitFor, click, scroll }: RenderOptions,
-  traffic: Traffic,
-  timeout: number,
-): Promise<void> {
-  const settle = (): Promise<void> => traffic.quiet(timeout / 3);
-  const repeat = async (times: number, act: () => Promise<boolean>): Promise<void> => {
-    for (let round = 0; round < times; round++) {
-      const before = await page.content();
-      if (!(await act())) return;
-      await settle();
-      if ((await page.content()) === before) return;
+/** A reply that is not JSON is there as text. */
+function listOf(replies: DataReply[]): string {
+  const asJson = ({ text }: DataReply): string => {
+    try {
+      JSON.parse(text);
+      return text;
+    } catch {
+      if (/^\s*[[{]/.test(text))
+        throw new HttpProblem("capture: a reply is JSON that is broken or cut short", "transient");
+      return JSON.stringify(text);
     }
   };
-  if (waitFor === undefined) await settle();
-  else {
-    await page.waitForSelector(waitFor, { state: "attached" }).catch(() => {
-      throw new HttpProblem(`waitFor: nothing matched ${waitFor} within ${formatDuration(timeout)}`, "transient");
-    });
-  }
-  for (const selector of toList(click)) {
-    const target = page.locator(selector).filter({ visible: true }).first();
-    await repeat(
-      MOST_REPEATS,
-      async () => (await target.count()) > 0 && (await target.isEnabled()) && target.click().then(() => true),
-    );
-  }
-  await repeat(scroll === true ? MOST_REPEATS : Number(scroll ?? 0), () =>
-    page.evaluate("scrollTo(0, document.documentElement.scrollHeight)").then(() => true),
-  );
+  return `[${replies.map(asJson).join(",")}]`;
 }
 
-async function changedCookies(
-  context: BrowserContext,
-  { cookies: before }: BrowserPolicy,
-): Promise<Receipt["cookies"]> {
-  const fresh = (await context.cookies()).filter(
-    (now) => !before.some((old) => old.name === now.name && old.value === now.value),
-  );
-  return fresh.map(({ name, value, domain, path, secure }) => [
-    `https://${domain.replace(/^\./, "")}${path}`,
-    `${name}=${value}; Path=${path}${domain.startsWith(".") ? `; Domain=${domain}` : ""}${secure ? "; Secure" : ""}`,
-  ]);
-}
+export class Renderer {
+  private readonly site: Site;
+  private readonly tabs = new Tabs();
 
-async function load(
-  context: BrowserContext,
-  request: HttpRequest,
-  reply: Reply,
-  html: string,
-  options: RenderOptions,
-  policy: BrowserPolicy,
-): Promise<Rendered> {
-  context.setDefaultTimeout(request.timeout);
-  await context.addCookies(policy.cookies);
-  const traffic = new Traffic(request, policy, context);
-  const page = await context.newPage();
-  let served = false;
-  let leave: (location: string) => void;
-  const left = new Promise<string>((resolve) => (leave = resolve));
-  await context.routeWebSocket(/./, (socket) => socket.close());
-  await context.route(/./, async (route) => {
-    const asked = route.request();
+  constructor(spec: SiteSpec) {
+    this.site = compileSite(spec);
+  }
+
+  /** Never throws. */
+  async render(request: HttpRequest, job: PageJob, browser: BrowserJob, ask: Ask): Promise<Rendered> {
+    const type = this.site.pages.get(job.type);
     try {
-      if (!asked.isNavigationRequest() || asked.frame() !== page.mainFrame()) return await traffic.answer(route);
-      if (served) return leave(asked.url());
-      served = true;
-      await route.fulfill({
-        headers: { ...headersForBrowser(reply), "content-type": "text/html; charset=utf-8" },
-        body: html,
-      });
-    } catch {
-      // The page was closed while this request was under way.
+      if (!type?.render) return { kind: "skipped", reason: `the page type ${job.type} is gone` };
+      const { render } = type;
+      if (job.hasCode) await type.loadCode();
+      const steps = await render.stepsFor(job.carry ?? {}, factsOf(this.site.spec.name, request.url, 200, job));
+      return await this.tabs.use((tab) => this.renderIn(tab, { request, job, browser, ask, render, steps }));
+    } catch (error) {
+      return resultOf(error);
     }
-  });
-  const built = (async (): Promise<{ html: string }> => {
-    await page.goto(request.url, { waitUntil: "domcontentloaded" });
-    await interact(page, options, traffic, request.timeout);
-    return { html: await page.content() };
-  })();
-  const result = await Promise.race([built, left.then((location) => ({ html: "", location }))]);
-  return { ...result, notes: traffic.notes, cookies: await changedCookies(context, policy) };
-}
+  }
 
-async function renderNow(
-  request: HttpRequest,
-  reply: Reply,
-  html: string,
-  options: PageOptions["render"],
-  policy: BrowserPolicy,
-): Promise<Rendered> {
-  const browser = await sharedBrowser();
-  let context: BrowserContext | undefined;
-  // A script that never yields would hold even `page.content()` for ever.
-  const steps = typeof options === "object" && (options.click ?? options.scroll) ? 10 : 2;
-  const deadline = setTimeout(() => void context?.close(), request.timeout * steps);
-  try {
-    context = await browser.newContext({
-      userAgent: request.headers?.["user-agent"],
-      serviceWorkers: "block",
-      acceptDownloads: false,
+  close(): Promise<void> {
+    return this.tabs.close();
+  }
+
+  private async renderIn(tab: Tab, page: PageToRender): Promise<Rendered> {
+    const { request, job, browser, ask, render, steps } = page;
+    const { "set-cookie": _, ...headers } = job.reply?.headers ?? {};
+    const content = Buffer.from(job.reply?.body ?? "", "base64");
+    const text = decode({
+      content,
+      contentType: headerOf({ status: 200, headers }, "content-type") ?? "",
+      forcedEncoding: job.encoding,
     });
-    return await load(context, request, reply, html, typeof options === "object" ? options : {}, policy);
-  } catch (error) {
-    throw error instanceof Problem
-      ? error
-      : new HttpProblem(`the browser gave up: ${messageOf(error).split("\n", 1)[0]}`, "transient");
-  } finally {
-    clearTimeout(deadline);
-    await context?.close().catch(() => undefined);
+    const document = {
+      status: 200,
+      headers: { ...headers, "content-type": "text/html; charset=utf-8", "content-disposition": undefined },
+      body: Buffer.from(text).toString("base64"),
+    };
+    let end: TrafficParts["end"] = () => undefined;
+    const ended = new Promise<Rendered>((resolve) => (end = resolve));
+    const isLoggedIn = this.site.login !== undefined;
+    const traffic = new Traffic({
+      tab,
+      page: request,
+      document,
+      render,
+      ask,
+      isLoggedIn,
+      keepsData: browser.inspects === true,
+      end,
+    });
+    const reader = new Reader(tab, traffic, render, request);
+    let screenshot: string | undefined;
+    const photograph = async (): Promise<void> => {
+      if (browser.inspects)
+        screenshot ??= (await reader.clock.watch(tab.send("Page.captureScreenshot", { captureBeyondViewport: true })))
+          .data;
+    };
+    let isClean = false;
+    const build = async (): Promise<Rendered> => {
+      await reader.clock.watch(load(tab, request, browser));
+      await reader.perform(steps);
+      await photograph();
+      const { html, hasTraces } = await reader.call("read", request.url);
+      isClean = !hasTraces && !traffic.hasFrames && traffic.navigations === 0;
+      const captured = render.captures && listOf(traffic.data.flatMap((reply) => (reply?.isCaptured ? reply : [])));
+      const notes = [...traffic.notes, ...reader.notes];
+      return {
+        kind: "built",
+        built: { content: captured ?? html, isJson: captured !== undefined, notes, isPartial: reader.notes.length > 0 },
+      };
+    };
+    const result = await Promise.race([build().catch(resultOf), ended]);
+    traffic.close();
+    if (result.kind === "failure") await photograph().catch(() => undefined);
+    const cookies = await reader.clock.watch(takeCookies(tab)).catch(() => undefined);
+    reader.clock.stop();
+    if (!isClean || !cookies) tab.close();
+    const inspection = browser.inspects && {
+      screenshot,
+      plain: text,
+      data: traffic.data.flatMap((reply) => reply ?? []),
+    };
+    return { ...result, cookies: newCookies(cookies ?? [], browser, traffic.cookiesSet), inspection };
   }
 }
 
-const inTurn = atMost(MOST_TABS);
+interface PageToRender {
+  request: HttpRequest;
+  job: PageJob;
+  browser: BrowserJob;
+  ask: Ask;
+  render: Render;
+  steps: Step[];
+}
 
-export const render: typeof renderNow = (...page) => inTurn(() => renderNow(...page));
+function resultOf(error: unknown): Outcome {
+  return resultOfError(
+    error instanceof Problem
+      ? error
+      : new HttpProblem(`the browser gave up: ${messageOf(error).split("\n", 1)[0]}`, "transient"),
+  );
+}
+
+async function load(tab: Tab, { url, headers }: HttpRequest, { cookies }: BrowserJob): Promise<void> {
+  const userAgent = headers?.["user-agent"] ?? "";
+  if (userAgent !== tab.userAgent)
+    await tab.send("Emulation.setUserAgentOverride", { userAgent: (tab.userAgent = userAgent) });
+  // One that the browser refuses is still sent, by the coordinator.
+  await Promise.all(cookies.map((cookie) => tab.send("Network.setCookie", { ...cookie, url }).catch(() => undefined)));
+  // Otherwise an address that differs only after its # would not be loaded anew.
+  if (url.includes("#") && tab.pages > 0) await tab.send("Page.navigate", { url: "about:blank" });
+  const { errorText } = await tab.send("Page.navigate", { url, referrer: headers?.referer });
+  if (errorText) throw new Error(errorText);
+}
+
+async function takeCookies(tab: Tab): Promise<Protocol.Network.Cookie[]> {
+  const { cookies } = await tab.send("Network.getAllCookies");
+  if (cookies.length > 0) await tab.send("Network.clearBrowserCookies");
+  return cookies;
+}

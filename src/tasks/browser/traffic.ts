@@ -1,118 +1,229 @@
-// Answers a page's own requests through our HTTP client, so that they get the crawl's proxy, cache and guards.
-import type { BrowserContext, Route } from "playwright-core";
-import type { Note } from "../../document/document.ts";
-import { send } from "../../http/cache.ts";
-import { afterRedirect, type HttpRequest, redirectOf, type Reply } from "../../http/messages.ts";
-import { readRobots } from "../../http/robots-file.ts";
-import { ACCEPT_ENCODING } from "../../http/unpack.ts";
-import { messageOf, Problem } from "../../base/problem.ts";
-import { isHarmlessHeader, isWebUrl, isWithin, MAX_REDIRECTS, type WebRequest } from "../../values/url.ts";
+// One page's own requests. Each is put to the coordinator, and the page is judged by how they fare.
+import type { Protocol } from "devtools-protocol";
+import { entryOf } from "../../base/lazy.ts";
+import { Condition } from "../../base/waiting.ts";
+import { decode, type Note } from "../../document/document.ts";
+import type { Render } from "../../extract/render.ts";
+import { headerOf, type HttpRequest } from "../../http/messages.ts";
+import type { WebRequest } from "../../values/url.ts";
 import { toList } from "../../values/value.ts";
-import type { BrowserPolicy } from "../task.ts";
+import {
+  type Answer,
+  type Ask,
+  type DataReply,
+  failure,
+  type Failure,
+  type BrowserRequest,
+  type RawReply,
+  type Receipt,
+} from "../task.ts";
+import { corsConsentTo, fulfilmentOf, requestOf } from "./messages.ts";
+import type { Tab } from "./tab.ts";
 
-const NOT_LOADED = new Set(["image", "font", "media", "ping", "eventsource", "manifest"]);
-const NOT_PASSED_ON = new Set(["content-encoding", "content-length", "transfer-encoding", "connection"]);
-/** What the page's own request had for itself alone. */
-const PAGE_ONLY = new Set(["accept", "cookie", "content-type", "referer", "origin"]);
-const QUIET_MS = 300;
+const KINDS: Partial<Record<Protocol.Network.ResourceType, BrowserRequest["kind"]>> = {
+  Document: "document",
+  Script: "script",
+  Stylesheet: "style",
+  XHR: "data",
+  Fetch: "data",
+  Preflight: "data",
+};
+/** The browser does not say that a reply has arrived until the page reads it, and it may never. */
+const UNREAD_MS = 500;
+/** A request that is made more often than this is polling, and is not waited for. */
+const MOST_REPEATS = 3;
+const MOST_REQUESTS = 5000;
+const DENY_FIX = "If the page does not need that request, name it in render.deny.";
 
-export function headersForBrowser({ headers }: Reply): Record<string, string> {
-  const passed = Object.entries(headers).filter(([name]) => !NOT_PASSED_ON.has(name));
-  return Object.fromEntries(
-    passed.map(([name, value]) => [name, toList(value).join(name === "set-cookie" ? "\n" : ", ")]),
-  );
+export interface TrafficParts {
+  tab: Tab;
+  page: HttpRequest;
+  /** The page's own reply. */
+  document: RawReply;
+  render: Render;
+  ask: Ask;
+  isLoggedIn: boolean;
+  keepsData: boolean;
+  /** The page cannot be read, or has sent the browser elsewhere. */
+  end: (result: (Failure & Receipt) | { kind: "redirect"; location: string; request: WebRequest }) => void;
 }
 
 export class Traffic {
   readonly notes: Note[] = [];
-  private readonly page: HttpRequest;
-  private readonly policy: BrowserPolicy;
-  private readonly context: BrowserContext;
-  private readonly isDisallowed: (url: string) => boolean;
-  private open = 0;
-  private lastActive = performance.now();
+  /** In the order asked for, with a gap for each that has not come. */
+  readonly data: (DataReply | undefined)[] = [];
+  readonly cookiesSet: string[] = [];
+  /** Grows whenever a request that is waited for begins or ends. */
+  events = 0;
+  navigations = 0;
+  hasFrames = false;
+  /** Until a step has been taken, a navigation is a redirect. */
+  followsLinks = false;
+  private readonly parts: TrafficParts;
+  private readonly changed = new Condition();
+  /** By the browser's id: requests that the page has made and not yet had the answer to. */
+  private readonly open = new Set<string>();
+  private readonly asked = new Set<string>();
+  private readonly dropped = new Set<string>();
+  private readonly repeats = new Map<string, number[]>();
+  private readonly servedPaths = new Set<string>();
+  private readonly late: Set<string>;
+  private requests = 0;
+  private isServed = false;
+  private isOver = false;
 
-  constructor(page: HttpRequest, policy: BrowserPolicy, context: BrowserContext) {
-    this.page = page;
-    this.policy = policy;
-    this.context = context;
-    const robots = policy.robots && readRobots(new URL(page.url).origin, policy.robots.text, policy.robots.token);
-    this.isDisallowed = (url) => robots?.allows(url) === false;
+  constructor(parts: TrafficParts) {
+    this.parts = parts;
+    this.late = parts.tab.lateRequests;
+    parts.tab.listen({
+      "Fetch.requestPaused": (event) => this.onRequest(event),
+      "Network.requestWillBeSent": ({ requestId, type = "Other", request }) => {
+        if (this.isOver) parts.tab.lateRequests.add(requestId);
+        else if (KINDS[type] && type !== "Preflight" && /^https?:/.test(request.url) && !this.dropped.has(requestId))
+          this.begin(requestId);
+      },
+      "Network.loadingFinished": ({ requestId }) => this.finish(requestId),
+      "Network.loadingFailed": ({ requestId }) => this.drop(requestId),
+      "Network.webSocketCreated": ({ url }) => this.note("it is a WebSocket", url),
+    });
   }
 
-  /** Waits until no request has been under way for a moment. A page that never rests is read as it is after `patience`. */
-  async quiet(patience: number): Promise<void> {
-    this.lastActive = performance.now();
-    const deadline = this.lastActive + patience;
-    while (performance.now() < deadline && (this.open > 0 || performance.now() - this.lastActive < QUIET_MS)) {
-      await new Promise((resolve) => setTimeout(resolve, 25));
+  /** The page waits for the site, or for its turn there, and not for its own scripts. */
+  get isWaiting(): boolean {
+    return this.asked.size > 0;
+  }
+
+  get isIdle(): boolean {
+    return this.open.size === 0;
+  }
+
+  nextEvent(): Promise<void> {
+    return this.changed.wait();
+  }
+
+  /** Whatever the page asks for after this is turned down. */
+  close(): void {
+    this.isOver = true;
+    this.parts.tab.lateRequests = new Set(this.open);
+    this.changed.notify();
+  }
+
+  private begin(id: string): void {
+    this.open.add(id);
+    this.events++;
+  }
+
+  private finish(id: string): void {
+    this.asked.delete(id);
+    if (!this.open.delete(id)) return;
+    this.events++;
+    this.changed.notify();
+  }
+
+  /** It is not waited for, and what becomes of it does not matter. */
+  private drop(id: string): void {
+    this.dropped.add(id);
+    this.finish(id);
+  }
+
+  private note(reason: string, url: string): void {
+    this.notes.push({ kind: "page", subject: `a request by its scripts failed: ${reason}`, example: url });
+  }
+
+  private onRequest(event: Protocol.Fetch.RequestPausedEvent): void {
+    const { tab, document, render, end } = this.parts;
+    const { requestId, networkId = requestId, frameId, resourceType } = event;
+    const kind = KINDS[resourceType];
+    const isNavigation = kind === "document" && frameId === tab.frame;
+    if (isNavigation && !this.isServed) {
+      this.isServed = true;
+      return tab.tell("Fetch.fulfillRequest", fulfilmentOf(requestId, document));
     }
+    const isLate = this.isOver || !this.isServed || this.late.has(networkId);
+    if (!kind || isLate || render.denies(event.request.url)) {
+      this.drop(networkId);
+      return tab.tell("Fetch.failRequest", { requestId, errorReason: "Aborted" });
+    }
+    const request = requestOf(event.request);
+    if (isNavigation && !this.followsLinks)
+      return end({ kind: "redirect", location: request.url + (event.request.urlFragment ?? ""), request });
+    if (++this.requests > MOST_REQUESTS)
+      return end(failure(`its scripts made more than ${MOST_REQUESTS} requests`, "lasting", DENY_FIX));
+    if (isNavigation) this.navigations++;
+    else if (kind === "document") this.hasFrames = true;
+    // A time in the address only gets round caches.
+    const likeness = `${request.method} ${request.url.replaceAll(/\b1\d{12}\b|\b0\.\d{8,}/g, "")} ${request.body}`;
+    if (kind === "data" && entryOf(this.repeats, likeness, () => []).push(0) > MOST_REPEATS) this.drop(networkId);
+    if (!this.dropped.has(networkId)) {
+      this.begin(networkId);
+      this.asked.add(networkId);
+    }
+    void this.answer(requestId, networkId, { kind, request }, isNavigation);
   }
 
-  async answer(route: Route): Promise<void> {
-    const asked = route.request();
-    if (NOT_LOADED.has(asked.resourceType())) return route.abort();
-    this.open++;
-    try {
-      const reply = await this.fetch({
-        url: asked.url(),
-        method: asked.method(),
-        headers: asked.headers(),
-        body: asked.postData() ?? undefined,
-      });
-      await route.fulfill({ status: reply.status, headers: headersForBrowser(reply), body: reply.body });
-    } catch (error) {
-      if (error instanceof Problem)
-        this.notes.push({
-          kind: "page",
-          subject: `a request by its scripts failed: ${messageOf(error)}`,
-          example: asked.url(),
+  /** A step may ask again for what was asked before. */
+  forgetRepeats(): void {
+    this.repeats.clear();
+  }
+
+  private async answer(requestId: string, id: string, asked: BrowserRequest, isNavigation: boolean): Promise<void> {
+    const { tab, page, render, ask, keepsData, end } = this.parts;
+    const { request, kind } = asked;
+    const isOffline = page.cache?.mode === "offline";
+    const isPreflight = request.headers?.["access-control-request-method"] !== undefined;
+    const isCaptured = kind === "data" && !isPreflight && render.captures?.(request.url) === true;
+    const place = isCaptured || (keepsData && kind === "data" && !isPreflight) ? this.data.push(undefined) - 1 : -1;
+    const answer: Answer =
+      isOffline && isPreflight ? { reply: { status: 204, headers: {}, body: "" }, isOwn: false } : await ask(asked);
+    if (this.isOver) return;
+    const { reply, cause } = answer;
+    if (cause !== undefined && !this.dropped.has(id)) {
+      const fault = `a request by its scripts failed: ${cause}`;
+      if (isNavigation || this.isFatal(asked, answer, isCaptured))
+        return end({
+          ...failure(fault, answer.isLost ? "transient" : "lasting", `It asked for ${request.url}. ${DENY_FIX}`),
+          status: reply?.status === 401 ? 401 : undefined,
         });
-      await route.abort();
-    } finally {
-      this.open--;
-      this.lastActive = performance.now();
+      if (kind !== "document") this.note(cause, request.url);
     }
+    this.asked.delete(id);
+    if (!reply) {
+      this.drop(id);
+      return tab.tell("Fetch.failRequest", { requestId, errorReason: "Failed" });
+    }
+    this.cookiesSet.push(...toList(reply.headers["set-cookie"]));
+    if (reply.status < 300) {
+      this.servedPaths.add(request.url.split("?", 1)[0] ?? "");
+      const body = (): Buffer => Buffer.from(reply.body, "base64");
+      if (place >= 0)
+        this.data[place] = {
+          request,
+          isCaptured,
+          text: decode({ content: body(), contentType: headerOf(reply, "content-type") ?? "" }, true),
+        };
+    }
+    const headers = { ...reply.headers, ...(isOffline && corsConsentTo(request)) };
+    // Then the tab keeps it compiled, and need not ask again.
+    if (kind === "script" || kind === "style")
+      Object.assign(headers, { "cache-control": "max-age=86400", pragma: undefined, age: undefined });
+    tab.tell("Fetch.fulfillRequest", fulfilmentOf(requestId, { ...reply, headers }));
+    setTimeout(() => !this.asked.has(id) && this.finish(id), UNREAD_MS).unref();
   }
 
-  /** Redirects are followed here, since Playwright would let the browser follow them unseen. */
-  private async fetch(first: WebRequest): Promise<Reply> {
-    let request = first;
-    for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-      const url = URL.parse(request.url);
-      if (!isWebUrl(url)) throw new Problem("not http or https");
-      if (this.isDisallowed(url.href)) throw new Problem("disallowed by robots.txt");
-      const trusted = isWithin(url.hostname, new Set(this.policy.trustedDomains));
-      const ours = Object.entries(this.page.headers ?? {}).filter(
-        ([name]) => !PAGE_ONLY.has(name) && (trusted || isHarmlessHeader(name)),
-      );
-      const theirs = Object.entries(request.headers ?? {}).filter(
-        ([name]) => name !== "cookie" && (url.origin === new URL(first.url).origin || isHarmlessHeader(name)),
-      );
-      const cookie = (await this.context.cookies(url.href)).map(({ name, value }) => `${name}=${value}`).join("; ");
-      const headers = {
-        ...Object.fromEntries([...ours, ...theirs]),
-        "accept-encoding": ACCEPT_ENCODING,
-        ...(cookie && { cookie }),
-      };
-      const reply = await send(
-        {
-          ...this.page,
-          method: undefined,
-          body: undefined,
-          ...request,
-          headers,
-          allowPrivate: this.policy.namedHosts.includes(url.hostname),
-        },
-        () => true,
-      );
-      const location = redirectOf(reply, url.href);
-      if (location === undefined)
-        return url.origin === new URL(first.url).origin
-          ? reply
-          : { ...reply, headers: { ...reply.headers, "set-cookie": [] } };
-      request = afterRedirect(request, reply.status, location);
-    }
-    throw new Problem("too many redirects");
+  /** Pages ask for much that they can do without, so a refusal counts only where it shows that data is missing. */
+  private isFatal(
+    { kind, request }: BrowserRequest,
+    { reply, isOwn, isRefused }: Answer,
+    isCaptured: boolean,
+  ): boolean {
+    if (kind === "document" || kind === "style") return false;
+    if (!reply) return isCaptured || (isOwn && !isRefused);
+    const { status } = reply;
+    const hasServed = this.servedPaths.has(request.url.split("?", 1)[0] ?? "");
+    // A list may end so.
+    if (status === 404 || status === 410) return isCaptured && !hasServed;
+    return (
+      status >= 500 || status === 429 || isCaptured || hasServed || (status === 401 && isOwn && this.parts.isLoggedIn)
+    );
   }
 }

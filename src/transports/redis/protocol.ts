@@ -7,7 +7,7 @@ import { connectRedis } from "../../drivers/redis.ts";
 import { lazy } from "../../base/lazy.ts";
 import { messageOf, Problem } from "../../base/problem.ts";
 import { maskPasswords } from "../../values/url.ts";
-import type { Outcome, Picture, Task } from "../../tasks/task.ts";
+import type { Answer, BrowserRequest, Outcome, Picture, Task } from "../../tasks/task.ts";
 
 export const bullmq = lazy<typeof Bullmq>("bullmq");
 
@@ -30,6 +30,16 @@ export interface Notice {
 export type TaskBatch = [id: number, task: Task][];
 export type OutcomeBatch = [id: number, outcome: Outcome][];
 
+export interface Question {
+  task: number;
+  worker: string;
+  number: number;
+  asked: BrowserRequest;
+}
+export type AnswerMessage = [number: number, answer: Answer];
+
+export const questionsKey = (crawl: string): string => `${PREFIX}:questions:${crawl}`;
+export const answersKey = (crawl: string, worker: string): string => `${PREFIX}:answers:${crawl}:${worker}`;
 export const noticeKey = (crawl: string): string => `${PREFIX}:notice:${crawl}`;
 export const taskQueue = (crawl: string): string => `${crawl}-tasks`;
 export const outcomeQueue = (crawl: string): string => `${crawl}-outcomes`;
@@ -97,7 +107,7 @@ export function sizeCheckerFor(redis: Redis): (bytes: number) => Promise<boolean
 
 /** Leaves nothing of a crawl in Redis. */
 export async function erase(crawl: string, redis: Redis): Promise<void> {
-  await redis.del(noticeKey(crawl));
+  await redis.del(noticeKey(crawl), questionsKey(crawl));
   for (const name of [taskQueue(crawl), outcomeQueue(crawl)]) {
     const queue = openQueue(name, redis);
     await queue.obliterate({ force: true }).finally(() => queue.close());

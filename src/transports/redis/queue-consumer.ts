@@ -2,7 +2,7 @@
 import type { Queue, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import { formatSize } from "../../values/units.ts";
-import { failure, type Outcome, type Task } from "../../tasks/task.ts";
+import { failure, type Outcome, type Transport } from "../../tasks/task.ts";
 import {
   bullmq,
   FORGOTTEN,
@@ -18,6 +18,7 @@ import {
   taskQueue,
   toWire,
 } from "./protocol.ts";
+import { Questions } from "./questions.ts";
 
 /** More than an outcome's id and brackets take. */
 const FRAME_BYTES = 64;
@@ -25,14 +26,21 @@ const FRAME_BYTES = 64;
 export class QueueConsumer {
   private readonly outcomes: Queue<OutcomeBatch, void, string, OutcomeBatch, void, string>;
   private readonly worker: Worker<TaskBatch>;
+  private readonly questions: Questions;
   private outbox: { batch: OutcomeBatch; sent: Promise<unknown>; bytes: number } | undefined;
   private readonly takes: (bytes: number) => Promise<boolean>;
 
-  constructor(crawl: string, redis: Redis, concurrency: number, run: (task: Task) => Promise<Outcome>) {
+  constructor(crawl: string, redis: Redis, concurrency: number, run: Transport["run"]) {
+    this.questions = new Questions(crawl, redis);
     this.outcomes = openQueue(outcomeQueue(crawl), redis);
     this.takes = sizeCheckerFor(redis);
     const perform = async ([id, task]: TaskBatch[number]): Promise<unknown> =>
-      this.send(id, isShared(task) ? toWire(await run(task)) : failure("a worker refused this kind of task"));
+      this.send(
+        id,
+        isShared(task)
+          ? toWire(await run(task, { ask: this.questions.askFor(id) }))
+          : failure("a worker refused this kind of task"),
+      );
     this.worker = new (bullmq().Worker)<TaskBatch>(
       taskQueue(crawl),
       async ({ data }) => void (await Promise.all(data.map(perform))),
@@ -45,6 +53,7 @@ export class QueueConsumer {
   /** With `force`, tasks in hand are left for others. */
   async end(force: boolean): Promise<void> {
     await this.worker.close(force);
+    this.questions.close();
     await this.outcomes.close();
   }
 

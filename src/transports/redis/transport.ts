@@ -6,7 +6,8 @@ import { version } from "../../../package.json";
 import type { SiteSpec } from "../../extract/page-graph.ts";
 import { formatDuration } from "../../values/units.ts";
 import { atMost, unlessAborted } from "../../base/waiting.ts";
-import type { Outcome, Task, Transport } from "../../tasks/task.ts";
+import type { Line, Outcome, Task, Transport } from "../../tasks/task.ts";
+import { post, readMailbox } from "./mailbox.ts";
 import * as wire from "./protocol.ts";
 import { QueueConsumer } from "./queue-consumer.ts";
 
@@ -17,6 +18,7 @@ const [QUICK_MS, QUICK_TASKS_A_JOB] = [50, 16];
 
 interface Open {
   task: Task;
+  line: Line | undefined;
   resolve: (outcome: Outcome) => void;
   job?: string | undefined;
   /** How many checks in a row have not found its job. */
@@ -44,6 +46,7 @@ export class RedisTransport implements Transport {
   private readonly open = new Map<number, Open>();
   private readonly timer = setInterval(() => this.beat(), wire.HEARTBEAT_MS);
   private outbox: number[] = [];
+  private stopAnswering: (() => void) | undefined;
   private lastId = 0;
   private latency = Infinity;
   private silentBeats = 0;
@@ -81,20 +84,27 @@ export class RedisTransport implements Transport {
     const inTurn = atMost(settings.tasks);
     this.consumer =
       settings.tasks > 0
-        ? new QueueConsumer(this.crawl, redis, settings.tasks, (task) => inTurn(() => local.run(task)))
+        ? new QueueConsumer(this.crawl, redis, settings.tasks, (task, line) => inTurn(() => local.run(task, line)))
         : undefined;
   }
 
-  run(task: Task): Promise<Outcome> {
-    if (!wire.isShared(task)) return this.local.run(task);
+  run(task: Task, line?: Line): Promise<Outcome> {
+    if (!wire.isShared(task)) return this.local.run(task, line);
+    if (line?.ask)
+      this.stopAnswering ??= readMailbox(
+        this.redis,
+        wire.questionsKey(this.crawl),
+        (question) => void this.answer(question as wire.Question),
+      );
     return new Promise((resolve) => {
-      this.open.set(++this.lastId, { task, resolve, missed: 0 });
+      this.open.set(++this.lastId, { task, line, resolve, missed: 0 });
       this.post(this.lastId);
     });
   }
 
   close(): Promise<void> {
     clearInterval(this.timer);
+    this.stopAnswering?.();
     const leave = async (): Promise<void> => {
       await Promise.all([this.consumer?.end(true), this.collector.close(true), this.queue.close()]);
       await wire.erase(this.crawl, this.redis);
@@ -106,6 +116,12 @@ export class RedisTransport implements Transport {
         this.redis.disconnect();
         return this.local.close();
       }));
+  }
+
+  private async answer({ task, worker, number, asked }: wire.Question): Promise<void> {
+    const answer = (await this.open.get(task)?.line?.ask?.(asked)) ?? { cause: "its page has been read", isOwn: true };
+    const message: wire.AnswerMessage = [number, answer];
+    await post(this.redis, wire.answersKey(this.crawl, worker), message).catch(() => undefined);
   }
 
   /** An outcome that arrives twice counts once. */

@@ -70,8 +70,8 @@ export class WorkerDaemon {
       await checkBrowser(site);
       const local = new LocalTransport(site, threads);
       let done = 0;
-      const consumer = new QueueConsumer(crawl, this.redis, tasks, async (task) => {
-        const outcome = await this.inTurn(() => unlessAborted(local.run(task), local.closing.signal));
+      const consumer = new QueueConsumer(crawl, this.redis, tasks, async (task, line) => {
+        const outcome = await this.inTurn(() => unlessAborted(local.run(task, line), local.closing.signal));
         done++;
         this.done++;
         return outcome;
