@@ -66,10 +66,8 @@ const shared = {
   outdir: "dist",
   bundle: true,
   platform: "node",
-  target: "node20.19",
+  target: "node26",
   tsconfig: "tsconfig.json",
-  // Built from its source, the tokenizer's states are constants, and its main loop is a jump table.
-  alias: { htmlparser2: "./node_modules/htmlparser2/src/index.ts" },
   mainFields: ["module", "main"],
   metafile: true,
   minifyWhitespace: true,

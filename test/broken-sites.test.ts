@@ -1,5 +1,5 @@
 // Healthy generated sites, broken in one way from one point on. BROKEN_SITES=400 makes it the long check.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { project } from "./support/command.ts";
 import { ids, range, redirect, reply, typed } from "./support/site.ts";
@@ -42,7 +42,7 @@ const cases = fc.record({
 });
 const numRuns = Number(process.env.BROKEN_SITES ?? 40);
 
-test.for(fc.sample(cases, { numRuns, unbiased: true, seed: Number(process.env.BROKEN_SEED ?? 1) }))(
+test.for(await fc.sample(cases, { numRuns, unbiased: true, seed: Number(process.env.BROKEN_SEED ?? 1) }))(
   "$paging, $strikes, $way (%#)",
   async ({ frame: name, depth, way, strikes, from, hasLastRun, ...shape }) => {
     const { paging, count, size } = shape;

@@ -1,5 +1,5 @@
 // `changes` and `reuse`. MODEL_KILLS makes the last test longer.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { counts, project, withItems } from "./support/command.ts";
 import { rowsInSqlite } from "./support/readers.ts";
@@ -222,7 +222,11 @@ test.for(range(HISTORIES))(
     const crawl = site.crawl(pipeline, { reuse: true });
     const shop = project();
     const [known, expected] = [{}, []];
-    for (const { edits, down, fails, afterwards, kill } of fc.sample(nights, { seed, numRuns: 8, unbiased: true })) {
+    for (const { edits, down, fails, afterwards, kill } of await fc.sample(nights, {
+      seed,
+      numRuns: 8,
+      unbiased: true,
+    })) {
       for (const [id, price] of edits)
         if (price === null) delete site.prices[id];
         else site.prices[id] = price;

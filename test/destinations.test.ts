@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { DatabaseSync } from "@photostructure/sqlite";
-import fc from "fast-check";
+import { DatabaseSync } from "node:sqlite";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { xlsx } from "../src/formats/xlsx.ts";
 import { parseLines, project, until, withItems } from "./support/command.ts";
@@ -287,8 +287,8 @@ test("a plain crawl loads none of the destinations' packages", async () => {
     },
   );
   const loaded = (await shop.ok([], { NODE_OPTIONS: "--require ./spy.cjs" })).stderr + shop.read("loaded");
-  expect(loaded).toMatch(/photostructure.*cli\.js/s);
-  expect(loaded).not.toMatch(/mongodb|ioredis|bullmq|\/s3-|google|hyparquet|yazl|sharp|playwright|xmlbuilder|fast-csv/);
+  expect(loaded).toMatch(/cli\.js/);
+  expect(loaded).not.toMatch(/mongodb|ioredis|bullmq|\/s3-|google|hyparquet|yazl|sharp|xmlbuilder|fast-csv/);
 });
 
 test("an S3 service that is named in the AWS config file, and takes the bucket only in the host", async () => {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { lstatSync, symlinkSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { withItems } from "./support/command.ts";
 import { readExport, TEXT_FORMATS } from "./support/readers.ts";
@@ -34,7 +34,9 @@ test("any text comes back the same from every text format", async () => {
     fc.string({ unit: "grapheme", maxLength: 5 }),
   );
   const text = fc.array(piece, { maxLength: 4 }).map((parts) => `a${parts.join("")}z`);
-  const items = fc.sample(fc.record({ "unit price": text, "2nd": text, 价格: text }, { noNullPrototype: true }), 1200);
+  const items = await fc.sample(fc.record({ "unit price": text, "2nd": text, 价格: text }, { noNullPrototype: true }), {
+    numRuns: 1200,
+  });
   const names = [...FILES, "out.tsv", "out.json.gz", "out.csv.gz"];
   const shop = await withItems(items, exportsTo(names));
   await shop.ok();

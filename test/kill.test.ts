@@ -1,8 +1,8 @@
 // Kills real processes at seeded random points. KILL_ROUNDS=200 makes it the long check.
 import { cpSync, existsSync, watch } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DatabaseSync } from "@photostructure/sqlite";
-import fc from "fast-check";
+import { DatabaseSync } from "node:sqlite";
+import * as fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { project } from "./support/command.ts";
@@ -70,7 +70,9 @@ test(
       },
     });
     const kills = {};
-    for (const [round, points] of fc.sample(fc.array(point, { minLength: 1, maxLength: 3 }), ROUNDS).entries()) {
+    for (const [round, points] of (
+      await fc.sample(fc.array(point, { minLength: 1, maxLength: 3 }), { numRuns: ROUNDS })
+    ).entries()) {
       const exports = [
         ...FILES.map((to) => ({ to, fields: ["id"], append: to.includes("all") })),
         { to: "items.sqlite", table: "items" },

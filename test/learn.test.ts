@@ -1,5 +1,5 @@
 // `init` from examples, and the same finder through the library.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { learn } from "../dist/index.js";
@@ -123,7 +123,7 @@ test("whatever the markup, the library finds a selector for a text, and it does 
       )
       .map((parts) => parts.join("")),
   }));
-  const property = fc.asyncProperty(tree, fc.nat(), async (markup, pick) => {
+  const property = fc.property(tree, fc.nat(), async (markup, pick) => {
     let count = 0;
     const content = markup.replaceAll("@", () => `word${String.fromCodePoint(0x4e00 + count++)}`);
     const value = `word${String.fromCodePoint(0x4e00 + (pick % count))}`;

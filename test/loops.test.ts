@@ -1,6 +1,6 @@
 // `for`, and start files as people save them.
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { combinations, rangeSeries, seriesOf } from "../src/values/series.ts";
 import { project, until } from "./support/command.ts";
@@ -48,11 +48,11 @@ test("days count from today in the crawl's zone, and months keep their day", () 
   expect(membersOf(rangeSeries({ from: 0, to: 0.3, step: 0.1 }, clock))).toEqual([0, 0.1, 0.2, 0.3]);
 });
 
-test("combinations are those of nested loops", () => {
+test("combinations are those of nested loops", async () => {
   const lists = fc.array(fc.array(fc.nat(), { maxLength: 4 }), { maxLength: 4 });
   const nested = (all) =>
     all.reduce((heads, list) => heads.flatMap((head) => list.map((member) => [...head, member])), [[]]);
-  fc.assert(
+  await fc.assert(
     fc.property(lists, (all) => void expect(membersOf(combinations(all.map(seriesOf)))).toEqual(nested(all))),
     { seed: 18 },
   );

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { toMarkdown } from "../src/document/text/markdown.ts";
@@ -61,7 +61,7 @@ test.for([
   ["<p># 1 *not* &lt;b> [x](y)<p>---<p>1. no", "\\# 1 \\*not\\* \\<b> \\[x\\](y)\n\n\\---\n\n1\\. no"],
 ])("%s", ([html, markdown]) => expect(markdownOf(bodyOf(html))).toBe(markdown));
 
-test("any markup reads back as its text and its links", () => {
+test("any markup reads back as its text and its links", async () => {
   const words = fc.constantFrom(
     ..."a|b c| |\n|é|字|*|**|_|`|``|~~|#|&gt;|&lt;b&gt;|&amp;|&amp;amp;|amp;|[|]|(x)|!|\\|-|+|1.|2)|=|:|---|.".split(
       "|",
@@ -80,7 +80,7 @@ test("any markup reads back as its text and its links", () => {
       .tuple(fc.constantFrom("x", "y(1", "?a=1&amp;b_c=*", "z z"), tie("markup"))
       .map(([href, inner]) => `<a href="${href}">${inner}</a>`),
   }));
-  fc.assert(
+  await fc.assert(
     fc.property(markup, (html) => expectToReadBack(`<!doctype html><body>${html}`)),
     { seed: 19, numRuns: 3000 },
   );

@@ -1,8 +1,8 @@
 // Plays seeded random histories through the real command, and compares every destination with the model after each step.
 // MODEL_KILLS=1000 makes it the long check.
 import { cpSync, existsSync, mkdirSync, watch } from "node:fs";
-import { DatabaseSync } from "@photostructure/sqlite";
-import fc from "fast-check";
+import { DatabaseSync } from "node:sqlite";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { project } from "./support/command.ts";
 import { Model, nameOf } from "./support/model.ts";
@@ -213,7 +213,12 @@ async function playUntilEnough(servers, seed) {
   const kills = { running: 0, publishing: 0 };
   let count = 0;
   for (; count < 4 || kills.running + kills.publishing < KILLS; count++)
-    await play(fc.sample(histories, { seed: seed + count, numRuns: 1, unbiased: true })[0], count, servers, kills);
+    await play(
+      (await fc.sample(histories, { seed: seed + count, numRuns: 1, unbiased: true }))[0],
+      count,
+      servers,
+      kills,
+    );
   if (process.env.MODEL_KILLS) console.log(`${count} histories`, kills);
   return kills;
 }

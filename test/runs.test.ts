@@ -1,6 +1,6 @@
 // A run's life: stopping, resuming, publishing, limits, expectations, and what later runs remember.
 import { statSync } from "node:fs";
-import { DatabaseSync } from "@photostructure/sqlite";
+import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
 import { CLI, launch, project, until, withItems } from "./support/command.ts";
 import { jpeg } from "./support/pictures.ts";

@@ -109,7 +109,8 @@ test("format 1: a run that was cut off, with rows in its databases", async (cont
       (await redis.client.lrange("shop:items", 0, -1)).map((json) => JSON.parse(json)),
     ].map(ids);
   site.requests.length = 0;
-  await shop.ok([], env);
+  // The snapshot has lain longer than a run may.
+  await shop.ok(["--resume"], env);
   expect([site.paths().toSorted(), await stored()]).toEqual([
     ["/p/5", "/p/6"],
     Array(3).fill([1, 1, 2, 3, 3, 4, 4, 5, 5, 6, 6]),

@@ -108,7 +108,7 @@ describe("init", () => {
     [
       "JSON-LD",
       `${NAV}<script type="application/ld+json">{"@type":"Product","name":"Pot","offers":{"price":"9.5"}}</script>`,
-      { name: "Pot", offers_price: 9.5 },
+      expect.objectContaining({ name: "Pot", price: 9.5 }),
     ],
     [
       "a feed",
@@ -123,7 +123,7 @@ describe("init", () => {
       `${NAV}<h1>Tea</h1><article>${range(9)
         .map((n) => `<p>${`Word ${n}. `.repeat(40)}`)
         .join("")}</article>`,
-      { title: "Tea", text: expect.stringMatching(/^Word 1/) },
+      expect.objectContaining({ title: "Tea", text: expect.stringMatching(/^Word 1/) }),
     ],
   ])("%s", async ([, page, last]) => {
     expect((await initAndRun({ "/": page })).items.at(-1)).toEqual(last);

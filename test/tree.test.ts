@@ -1,12 +1,12 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileCss } from "../src/document/selectors/css.ts";
 import { findAll } from "../src/document/selectors/match.ts";
 import { parseHtml } from "../src/document/tree/parse.ts";
 import { compareTrees, markup } from "./support/trees.ts";
 
-test("generated markup gets parse5's tree, most of it on the fast path", () => {
-  const results = fc.sample(markup, 8000).map((html) => ({ html, ...compareTrees(html) }));
+test("generated markup gets parse5's tree, most of it on the fast path", async () => {
+  const results = (await fc.sample(markup, { numRuns: 8000 })).map((html) => ({ html, ...compareTrees(html) }));
   expect(results.filter((result) => result.wrong)).toEqual([]);
   expect(results.filter((result) => !result.fellBack).length).toBeGreaterThan(4000);
 });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { safePath } from "../src/stores/safe-path.ts";
 import { readDate } from "../src/values/dates/date.ts";
@@ -86,7 +86,7 @@ describe("numbers", () => {
     expect(readNumber(text, mark)).toBe(number),
   );
 
-  test("any amount, as any of these locales writes it, reads back", () => {
+  test("any amount, as any of these locales writes it, reads back", async () => {
     const locales = fc.constantFrom(
       "en-US",
       "en-IN",
@@ -110,7 +110,7 @@ describe("numbers", () => {
         expect(readNumber((cents / 1000).toLocaleString(locale), decimalMarkOf(locale))).toBe(cents / 1000);
       },
     );
-    fc.assert(property, { numRuns: 2000 });
+    await fc.assert(property, { numRuns: 2000 });
   });
 });
 
@@ -314,8 +314,8 @@ describe("properties", () => {
   const query = fc.uniqueArray(fc.tuple(fc.constantFrom("a", "b", "c", "A"), bytes), { selector: ([name]) => name });
   const urlOf = (pairs) => `http://a.test/p?${pairs.map((pair) => pair.join("=")).join("&")}`;
 
-  test("a URL's identity ignores the fragment and the order of parameters, and nothing else", () => {
-    fc.assert(
+  test("a URL's identity ignores the fragment and the order of parameters, and nothing else", async () => {
+    await fc.assert(
       fc.property(query, query, (one, other) => {
         expect(urlIdentity(`${urlOf(one.toReversed())}#x`)).toBe(urlIdentity(urlOf(one)));
         expect(urlIdentity(urlOf(one)) === urlIdentity(urlOf(other))).toBe(
@@ -326,7 +326,7 @@ describe("properties", () => {
     );
   });
 
-  test("any text makes one valid file name of its own", () => {
+  test("any text makes one valid file name of its own", async () => {
     const nasty = fc
       .array(
         fc.oneof(
@@ -336,7 +336,7 @@ describe("properties", () => {
         { maxLength: 4 },
       )
       .map((parts) => parts.join(""));
-    fc.assert(
+    await fc.assert(
       fc.property(nasty, nasty, (one, other) => {
         const [root, folder, file, ...more] = safePath(["full/", "/", ".jpg"], [one, other]).split("/");
         expect([root, more, file.endsWith(".jpg")]).toEqual(["full", [], true]);

@@ -1,6 +1,6 @@
 // Our XPath evaluator against the xpath package's, on generated documents and paths.
 import { DOMParser } from "@xmldom/xmldom";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import xpath from "xpath";
 import { findAll } from "../src/document/selectors/match.ts";
@@ -91,7 +91,7 @@ const ours = (source, xml) =>
     match instanceof Element ? `#${match.attribute("id")}` : String(match),
   );
 
-test("it agrees with the xpath package", () => {
+test("it agrees with the xpath package", async () => {
   let matched = 0;
   const property = fc.property(document, expression, (xml, source) => {
     const result = xpath.select(source, new DOMParser().parseFromString(xml, "text/xml"));
@@ -101,7 +101,7 @@ test("it agrees with the xpath package", () => {
     expect(ours(source, xml)).toEqual(theirs);
     if (theirs.length > 0) matched++;
   });
-  fc.assert(property, { numRuns: 3000 });
+  await fc.assert(property, { numRuns: 3000 });
   expect(matched).toBeGreaterThan(500);
 });
 

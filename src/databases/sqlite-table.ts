@@ -1,5 +1,5 @@
 // A table with the crawl file's types. A second table notes which rows a run has written, in the same transaction.
-import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
+import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { entryOf } from "../base/lazy.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import type { OutboxRow } from "../state/outbox.ts";
@@ -24,18 +24,18 @@ function cellOf(value: Value | undefined): string | number | bigint | null {
 
 /** It lasts for one transaction. */
 export class SqliteTable {
-  private readonly database: DatabaseSyncInstance;
+  private readonly database: DatabaseSync;
   private readonly key: string[];
   private readonly name: string;
   private readonly columns: Columns;
-  private readonly statements = new Map<string, StatementSyncInstance>();
+  private readonly statements = new Map<string, StatementSync>();
   private readonly run: number;
   /** Whether an earlier transaction of this run added rows. */
   private readonly hasWritten: boolean;
   /** Absent until the key has its index, which rows that are to be removed may be in the way of. */
-  private insert: StatementSyncInstance | undefined;
+  private insert: StatementSync | undefined;
 
-  constructor(database: DatabaseSyncInstance, settings: TableSettings, writer: Writer) {
+  constructor(database: DatabaseSync, settings: TableSettings, writer: Writer) {
     this.database = database;
     this.key = settings.key;
     this.name = settings.table ?? settings.crawl;
@@ -49,9 +49,7 @@ export class SqliteTable {
   get hasRules(): boolean {
     return this.sql("SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND name != ?")
       .all(this.name, keyIndexOf(this.name))
-      .some(({ sql }: { sql: unknown }) =>
-        /\b(NOT NULL|CHECK|UNIQUE|PRIMARY|REFERENCES|STRICT|TRIGGER)\b/i.test(String(sql)),
-      );
+      .some(({ sql }) => /\b(NOT NULL|CHECK|UNIQUE|PRIMARY|REFERENCES|STRICT|TRIGGER)\b/i.test(String(sql)));
   }
 
   apply({ remove, add }: Change): Refusal[] {
@@ -97,7 +95,7 @@ export class SqliteTable {
   }
 
   /** Makes the table fit the columns and the key. */
-  private shape(): StatementSyncInstance {
+  private shape(): StatementSync {
     const { database, name, columns, key } = this;
     const [table, index] = [quote(name), keyIndexOf(name)];
     const folded = Array.from(columns.keys(), fold);
@@ -137,14 +135,14 @@ export class SqliteTable {
   private namesIn(pragma: string, of: string): string[] {
     return this.sql(`SELECT name FROM ${pragma}(?)`)
       .all(of)
-      .map((row: { name: string }) => fold(row.name));
+      .map((row) => fold(String(row.name)));
   }
 
   private cellsOf(item: Item, names: Iterable<string>): ReturnType<typeof cellOf>[] {
     return Array.from(names, (name) => cellOf(valueIn(item, name, this.key)));
   }
 
-  private sql(text: string): StatementSyncInstance {
+  private sql(text: string): StatementSync {
     return entryOf(this.statements, text, () => this.database.prepare(text));
   }
 }

@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { DatabaseSync } from "node:sqlite";
 import { sqlite as driver } from "../drivers/sqlite.ts";
 import { toText } from "../values/value.ts";
 import { fold, primaryCodeOf, SqliteTable } from "./sqlite-table.ts";
@@ -12,7 +12,7 @@ const BUSY = 5;
 const MOST_COLUMNS = 2000;
 
 /** What `work` has not committed is undone. */
-async function inTransaction<T>(database: DatabaseSyncInstance, work: () => T | Promise<T>): Promise<T> {
+async function inTransaction<T>(database: DatabaseSync, work: () => T | Promise<T>): Promise<T> {
   database.exec("BEGIN IMMEDIATE");
   try {
     return await work();
@@ -46,7 +46,7 @@ export const sqlite: DatabaseKind = {
     const { target } = settings;
     mkdirSync(dirname(target), { recursive: true });
     accessSync(dirname(target), constants.W_OK);
-    const connect = (path: string): DatabaseSyncInstance => new (driver().DatabaseSync)(path, { timeout: 1000 });
+    const connect = (path: string): DatabaseSync => new (driver().DatabaseSync)(path, { timeout: 1000 });
     let database = existsSync(target) ? connect(target) : undefined;
     const trial = database ?? connect(":memory:");
     const tryOut = <T>(work: (table: SqliteTable) => T): Promise<T> =>

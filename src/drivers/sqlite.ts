@@ -1,4 +1,4 @@
-import type * as Sqlite from "@photostructure/sqlite";
+import type * as Sqlite from "node:sqlite";
 import { lazy } from "../base/lazy.ts";
 
-export const sqlite = lazy<typeof Sqlite>("@photostructure/sqlite");
+export const sqlite = lazy<typeof Sqlite>("node:sqlite");

@@ -17,7 +17,7 @@ import { PageSampler } from "../state/samples.ts";
 import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
 import { tally, untally } from "../values/tally.ts";
 import { formatCount } from "../values/units.ts";
-import { requestKey } from "../values/url.ts";
+import { requestKey, trimFor } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 import type { Judged } from "./chain-judge.ts";
 import { MOST_IDLE_PAGES } from "./chain-verdict.ts";

@@ -4,13 +4,14 @@ import type { Document } from "../document/document.ts";
 import { fieldOptionsOf } from "../extract/fields.ts";
 import type { PageOptions } from "../extract/page-options.ts";
 import { matchesOf } from "../learn/find-rows.ts";
+import { scriptSources } from "../learn/json-sources.ts";
 import { readerOf } from "../learn/reading.ts";
 import { EXACT, similarity } from "../learn/similarity.ts";
 import { inlineYaml } from "../plan/inline-yaml.ts";
 import { documentOfText } from "../run/fetch-document.ts";
 import type { Inspection } from "../tasks/task.ts";
 import type { WebRequest } from "../values/url.ts";
-import { isEmpty, type Item, toText } from "../values/value.ts";
+import { isEmpty, isTable, type Item, toText } from "../values/value.ts";
 import { writePageType } from "./crawl-file.ts";
 import type { Draft } from "./draft.ts";
 import { draftOfExamples } from "./taught.ts";
@@ -45,6 +46,17 @@ function draftFor(url: string, text: string, wanted: Item[], own?: Draft): [Docu
   }
 }
 
+/** Rows in a script's JSON are learnt from that JSON alone, and then reached through the script. */
+function draftOfScriptRows(url: string, html: string, wanted: Item[]): [Document, Draft] | undefined {
+  const page = documentOfText(url, html);
+  for (const { json, at } of scriptSources({ page, scope: page.root }, () => true).slice(0, MOST_REPLIES)) {
+    const draft = draftFor(url, JSON.stringify(json), wanted)?.[1];
+    if (typeof draft?.each === "string" && draft.paginate === undefined)
+      return [page, { ...draft, each: at(draft.each) }];
+  }
+  return undefined;
+}
+
 function startOf({ url, method, body }: WebRequest): string {
   if (body === undefined) return inlineYaml(method ? { url, method } : url);
   try {
@@ -64,13 +76,14 @@ function advise(
   if (wanted.every((item) => Object.values(item).every(isEmpty))) return undefined;
   const write = ([page, draft]: [Document, Draft]): string =>
     `pages:\n${writePageType(type, page, { ...draft, link: undefined, render: false })}`;
-  const inPage = draftFor(url, plain, wanted, own);
+  const inPage = draftFor(url, plain, wanted, own) ?? draftOfScriptRows(url, plain, wanted);
   if (inPage?.[1] === own)
     return "This page's plain HTML gives the same values. Without render it is read many times as fast.";
   if (inPage) {
-    const place = inPage[1].fields.some(({ options }) => options.json !== undefined)
-      ? "a script's JSON"
-      : "its plain HTML";
+    const place =
+      isTable(inPage[1].each) || inPage[1].fields.some(({ options }) => options.json !== undefined)
+        ? "a script's JSON"
+        : "its plain HTML";
     return `This page has the same values in ${place}. This reads them there, many times as fast as a browser:\n\n${write(inPage)}\n`;
   }
   for (const { request, text } of data.slice(0, MOST_REPLIES)) {

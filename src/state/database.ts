@@ -1,7 +1,7 @@
 // The state's SQLite file: one owner, one open transaction, committed in groups.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type * as Sqlite from "@photostructure/sqlite";
+import type * as Sqlite from "node:sqlite";
 import { sqlite } from "../drivers/sqlite.ts";
 import { cannot, messageOf, Problem, UsageProblem } from "../base/problem.ts";
 import { MIGRATIONS } from "./migrations.ts";
@@ -55,9 +55,9 @@ export class Database {
   onCommit: () => void = () => undefined;
   /** Called if a commit that nobody asked for fails. */
   onError: (error: unknown) => void = () => undefined;
-  private readonly connection: Sqlite.DatabaseSyncInstance;
+  private readonly connection: Sqlite.DatabaseSync;
   private readonly records = new Map<string, { value: object; saved?: string | undefined }>();
-  private saveRecord: Sqlite.StatementSyncInstance | undefined;
+  private saveRecord: Sqlite.StatementSync | undefined;
   private timer: NodeJS.Timeout | undefined;
   /** After a failed write the transaction may be gone, and the next write would commit alone. */
   private broken: Problem | undefined;
@@ -86,7 +86,7 @@ export class Database {
         return this.guard(() => Number(statement.run(...parameters).changes));
       },
       get: (...parameters) => this.guard(() => statement.get(...parameters) as Row | undefined),
-      all: (...parameters) => this.guard(() => statement.all(...parameters) as Row[]),
+      all: (...parameters) => this.guard(() => statement.all(...parameters) as unknown as Row[]),
     };
   }
 

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { compareTrees, markup } from "../support/trees.ts";
 
 const [folder, generated = "100000"] = process.argv.slice(2);
@@ -49,4 +49,4 @@ if (folder) {
     suites.flatMap((suite) => Array.from(suite.matchAll(/^#data\n(.*?)\n?^#errors/gms), (match) => match[1])),
   );
 }
-check("generated", fc.sample(markup, { seed: 1, numRuns: Number(generated) }));
+check("generated", await fc.sample(markup, { seed: 1, numRuns: Number(generated) }));

@@ -1,6 +1,6 @@
 // Reads exports back with readers that are not ours.
 import { gunzipSync } from "node:zlib";
-import { DatabaseSync } from "@photostructure/sqlite";
+import { DatabaseSync } from "node:sqlite";
 import { DOMParser, onWarningStopParsing } from "@xmldom/xmldom";
 import { parse as parseCsv } from "csv-parse/sync";
 import { parseLines } from "./command.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 fc.configureGlobal({ seed: 20_270_102 });
 // Tests reach only the servers that they start, whatever this machine is set up to use.

@@ -1,5 +1,5 @@
 // Compares our trees with parse5's, as text.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { parse } from "parse5";
 import { parseFast } from "../../src/document/tree/fast-parser.ts";
 import { Element } from "../../src/document/tree/nodes.ts";
