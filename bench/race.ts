@@ -1,5 +1,5 @@
-// The race: npm run bench -- [JOB…] [--runs 3] [--data FOLDER] [--alone] [--chart FILE]
-// FOLDER holds pages/*.html.gz, for the jobs "real" and "markdown". --alone leaves out the peers.
+// The race: npm run bench -- [JOB…] [--runs 3] [--data FOLDER] [--alone] [--peer NAME] [--chart FILE]
+// FOLDER holds real pages, as *.html.gz at any depth, for the jobs "real" and "markdown". --alone leaves out the peers, and --peer all but one.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -13,9 +13,9 @@ const JOBS = {
   catalog: { site: "catalog", peers: ALL, items: 10_000 },
   docs: { site: "docs", peers: ALL, items: 500, agreement: 0.99 },
   // The peers' parsers repair broken pages in ways of their own, and Go's hides what is in noscript.
-  real: { site: "real", peers: ALL, items: 1900, agreement: 0.9 },
+  real: { site: "real", peers: ALL, items: 1700, agreement: 0.9 },
   // The two find a page's content by different rules, so only the pages are compared.
-  markdown: { site: "real", peers: ["Crawlee"], items: 1900, agreement: 0.1 },
+  markdown: { site: "real", peers: ["Crawlee"], items: 1700, agreement: 0.1 },
   code: { site: "catalog", peers: ["Crawlee"], items: 10_000 },
   gallery: { site: "gallery", peers: ["Scrapy", "Crawlee"], items: 100, files: 3000 },
   slow: { peers: ["Scrapy", "Crawlee"], items: 20_000 },
@@ -27,6 +27,7 @@ const JOBS = {
 const options = {
   runs: { type: "string", default: "3" },
   data: { type: "string" },
+  peer: { type: "string" },
   alone: { type: "boolean" },
   chart: { type: "string" },
 };
@@ -66,7 +67,8 @@ async function race(name, { site, peers, items, files, agreement = 1 }) {
       "out.jsonl",
     ],
   };
-  for (const peer of flags.alone ? [] : peers) commands[peer] = [...PEERS[peer](), name, SITE, "out.jsonl"];
+  for (const peer of peers.filter((one) => !flags.alone && one === (flags.peer ?? one)))
+    commands[peer] = [...PEERS[peer](), name, SITE, "out.jsonl"];
   const results = Object.keys(commands).map((tool) => ({ job: name, tool, runs: [] }));
   for (const _ of range(Number(flags.runs))) {
     for (const result of results) {

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schemas/crawl.schema.json
 #
-# A page that scripts build, with a "More" button. It needs Chromium and the package playwright-core.
+# A page that scripts build, with a "More" button. It needs Chromium.
 start: ${JOBS_URL:-https://jobs.example}/jobs
 
 pages:

@@ -47,9 +47,8 @@ describe("formats", () => {
       fc.double({ noNaN: true, min: -1e15, max: 1e15 }).map((n) => n + 0),
       fc.string({ unit: "grapheme" }).map((text) => `a${text}z`),
     );
-    const items = fc
-      .sample(fc.record({ a: scalar, b: fc.array(fc.record({ 键: fc.option(scalar) }), { minLength: 1 }) }), 200)
-      .map((item) => JSON.parse(JSON.stringify(item)));
+    const shape = fc.record({ a: scalar, b: fc.array(fc.record({ 键: fc.option(scalar) }), { minLength: 1 }) });
+    const items = (await fc.sample(shape, { numRuns: 200 })).map((item) => JSON.parse(JSON.stringify(item)));
     const shop = await withItems(items, []);
     for (const _ of range(2)) await shop.ok(["-o", `out.${format}`]);
     const code = `f = open("out.${format}", "rb"); print(json.dumps([${format}.load(f) for _ in range(400)] + [len(f.read())]))`;

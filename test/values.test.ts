@@ -204,26 +204,26 @@ describe("dates", () => {
     ),
   );
 
-  test("any moment, as Intl writes it in any of these locales and styles, reads back", () => {
+  test("any moment, as Intl writes it in any of these locales and styles, reads back", async () => {
     const minutes = fc.integer({ min: Date.UTC(2001, 0) / 60_000, max: Date.UTC(2035, 0) / 60_000 });
     const styles = fc.record({
       dateStyle: fc.constantFrom("full", "long", "medium", "short"),
       timeStyle: fc.constantFrom(undefined, "short", "medium", "long"),
     });
-    const misread = fc
-      .sample(fc.tuple(locales, minutes, styles), { numRuns: 4000, unbiased: true })
-      .flatMap(([locale, minute, style]) => {
+    const misread = (await fc.sample(fc.tuple(locales, minutes, styles), { numRuns: 4000, unbiased: true })).flatMap(
+      ([locale, minute, style]) => {
         const moment = new Date(minute * 60_000);
         const text = moment.toLocaleString(locale, { ...style, timeZone: "UTC" });
         const [read, iso] = [readDate(text, { locale }, NOW, ""), moment.toISOString()];
         return read === (style.timeStyle ? iso.replace(".000", "") : iso.slice(0, 10))
           ? []
           : `${locale} ${text} is not ${read}`;
-      });
+      },
+    );
     expect(misread.slice(0, 20)).toEqual([]);
   });
 
-  test("so does any span", () => {
+  test("so does any span", async () => {
     const units = { second: 1000, minute: 60_000, hour: 3_600_000, day: 86_400_000, week: 604_800_000 };
     const spans = fc.tuple(
       locales,
@@ -232,9 +232,8 @@ describe("dates", () => {
       fc.constantFrom("long", "short"),
       fc.constantFrom("auto", "always"),
     );
-    const misread = fc
-      .sample(spans, { numRuns: 4000, unbiased: true })
-      .flatMap(([locale, unit, amount, style, numeric]) => {
+    const misread = (await fc.sample(spans, { numRuns: 4000, unbiased: true })).flatMap(
+      ([locale, unit, amount, style, numeric]) => {
         const text = new Intl.RelativeTimeFormat(locale, { style, numeric }).format(amount, unit);
         const [read, iso] = [
           readDate(text, { locale }, NOW, ""),
@@ -243,7 +242,8 @@ describe("dates", () => {
         return read === (units[unit] < units.day ? iso.replace(".000", "") : iso.slice(0, 10))
           ? []
           : `${locale} ${text} is not ${read}`;
-      });
+      },
+    );
     expect(misread.slice(0, 20)).toEqual([]);
   });
 });

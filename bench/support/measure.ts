@@ -17,7 +17,7 @@ export function emptyFolder(name) {
   return mkdtempSync(join(RUNS, `${name}-`));
 }
 
-export async function measure(command, cwd, env = {}) {
+export async function measure(command, cwd, env = {}, onStart) {
   const log = join(cwd, ".time");
   // Otherwise this program would pay for writing out what the last one left in memory.
   execFileSync("sync");
@@ -27,6 +27,7 @@ export async function measure(command, cwd, env = {}) {
     env: { ...process.env, ...env },
     stdio: ["ignore", "ignore", "inherit"],
   });
+  onStart?.(child.pid);
   const [code] = await once(child, "exit");
   const wall = (performance.now() - began) / 1000;
   if (code !== 0) throw new Error(`${command.join(" ")} exited with ${code}`);

@@ -23,24 +23,33 @@ export function conda(name, ...packages) {
   return join(prefix, "bin");
 }
 
+function nodePeer(name, ...packages) {
+  const folder = join(WORK, name);
+  if (!existsSync(join(folder, "node_modules"))) {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, "package.json"), "{}");
+    run("npm", ["install", ...packages], { cwd: folder });
+  }
+  copyFileSync(join(BENCH, "peers", `${name}.mjs`), join(folder, "jobs.mjs"));
+  return [process.execPath, join(folder, "jobs.mjs")];
+}
+
+export function browserPeers() {
+  debian("chromium-headless-shell");
+  return nodePeer("browser-jobs", "@crawlee/playwright", "playwright");
+}
+
+/** It gives each page's links and no fields, so it races apart. */
+export const spider = () =>
+  nodePeer("spider-jobs", "@spider-rs/spider-rs@0.0.157", "@spider-rs/spider-rs-linux-x64-gnu@0.0.157");
+
 /** Each gives the command to which a job's name and the site's URL are added. */
 export const PEERS = {
   Scrapy: () => [
     join(conda("scrapy", "scrapy", "pillow", "psycopg2"), "python3"),
     join(BENCH, "peers", "scrapy_jobs.py"),
   ],
-  Crawlee() {
-    const folder = join(WORK, "crawlee");
-    if (!existsSync(join(folder, "node_modules"))) {
-      mkdirSync(folder, { recursive: true });
-      writeFileSync(join(folder, "package.json"), "{}");
-      run("npm", ["install", "@crawlee/cheerio@3", "sharp", "@mozilla/readability", "linkedom", "turndown"], {
-        cwd: folder,
-      });
-    }
-    copyFileSync(join(BENCH, "peers", "crawlee-jobs.mjs"), join(folder, "jobs.mjs"));
-    return [process.execPath, join(folder, "jobs.mjs")];
-  },
+  Crawlee: () => nodePeer("crawlee-jobs", "@crawlee/cheerio", "sharp", "@mozilla/readability", "linkedom", "turndown"),
   "Go loop"() {
     debian("golang-go", "golang-github-puerkitobio-goquery-dev");
     run("go", ["build", "-o", join(WORK, "loop"), join(BENCH, "peers", "loop.go")], {

@@ -57,12 +57,9 @@ const CONTENT = {
       if (path.endsWith(".html")) put(`docs/${path}`, readFileSync(join(manual, path)));
   },
   real(data) {
-    const names = readdirSync(join(data, "pages")).filter((name) => name.endsWith(".html.gz"));
-    names.forEach((name, index) => put(`real/${index}.html`, gunzipSync(readFileSync(join(data, "pages", name)))));
-    put(
-      "real/index.html",
-      listPage(range(30).flatMap((copy) => names.map((_, index) => `${index}.html?copy=${copy}`))),
-    );
+    const names = readdirSync(data, { recursive: true }).filter((name) => name.endsWith(".html.gz"));
+    names.forEach((name, index) => put(`real/${index}.html`, gunzipSync(readFileSync(join(data, name)))));
+    put("real/index.html", listPage(range(2).flatMap((copy) => names.map((_, index) => `${index}.html?copy=${copy}`))));
   },
   async gallery() {
     for (const album of range(100)) {
@@ -123,7 +120,7 @@ export async function startNginx(extraHosts = 0) {
     `daemon off; master_process off; pid nginx.pid; error_log stderr crit; worker_rlimit_nofile 20000;
     events { worker_connections 16000; }
     http {
-      types { text/html html; application/json json; image/jpeg jpg; text/xml xml; text/plain txt; }
+      types { text/html html; application/json json; image/jpeg jpg; text/xml xml; text/plain txt; text/javascript js; text/css css; }
       default_type application/octet-stream; access_log off; sendfile on; keepalive_requests 1000000;
       gzip_static on; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
       server {

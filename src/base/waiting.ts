@@ -40,3 +40,8 @@ export function atMost(limit: number): <T>(work: () => Promise<T>) => Promise<T>
     }
   };
 }
+
+/** Like `then`, but a value that is there already costs no turn of the event loop. */
+export function whenReady<T, R>(value: T | Promise<T>, use: (value: T) => R): R | Promise<R> {
+  return value instanceof Promise ? value.then(use) : use(value);
+}

@@ -27,6 +27,7 @@ export interface PageType {
   place: Place;
   locale: Locale;
   fileRows: FileRows;
+  localHelpers: string[];
 }
 
 /** A page whose items have been read. */
@@ -149,6 +150,8 @@ export function compileFollow(
       if (!read) return;
       const { ruledOut = [] } = read;
       if (passedOver) for (const name of namesOf(ruledOut, page.facts.url)) passedOver.push(name);
+      // A list of ids would otherwise go whole with the request for each of them.
+      for (const name of type.localHelpers) if (Array.isArray(read.carry[name])) delete read.carry[name];
       const carried = orNothing({ ...passed, ...chosen, ...read.carry });
       const variant = hasVariants && carried ? digest(JSON.stringify(carried)) : undefined;
       for (const request of read.requests) {

@@ -1,7 +1,7 @@
 // The part that `follow` and `paginate` share: from a row to the requests that it leads to.
 import { merged } from "../base/merged.ts";
 import { compileExpression, holds } from "../values/expression.ts";
-import { compilePattern } from "../values/pattern.ts";
+import { compilePattern, matches } from "../values/pattern.ts";
 import type { Place } from "../schema/place.ts";
 import { compileUrlTemplate, isTemplate } from "../values/template.ts";
 import {
@@ -60,7 +60,8 @@ export function compileUrlFilter(
       .map(([pattern, at]) => at.attempt(() => compilePattern(pattern), /$/));
   const [allow, deny] = [compile("allow"), compile("deny")];
   return (url) =>
-    (allow.length === 0 || allow.some((pattern) => pattern.test(url))) && !deny.some((pattern) => pattern.test(url));
+    (allow.length === 0 || allow.some((pattern) => matches(pattern, url))) &&
+    !deny.some((pattern) => matches(pattern, url));
 }
 
 /** The address that a link leads to, if it can be fetched. If not, `notes` says why. */

@@ -18,6 +18,8 @@ export interface SiteSpec extends Locale {
   fileRows: FileRows;
   /** What expressions read of a reply. `cookies` are those that they name. */
   reads: { headers: boolean; cookies: string[] | undefined };
+  /** Helper fields that only the link which carries them reads. */
+  localHelpers: string[];
   /** The user's functions that expressions call. */
   functionNames: string[];
   /** The page types that call those, or have `use`. */

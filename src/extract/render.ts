@@ -2,7 +2,7 @@
 import { compileSelector, languageOf } from "../document/selectors/compile.ts";
 import type { Place } from "../schema/place.ts";
 import type { PageFacts } from "../values/expression.ts";
-import { compilePattern, guarded } from "../values/pattern.ts";
+import { compilePattern, matches } from "../values/pattern.ts";
 import { compileTemplate } from "../values/template.ts";
 import { type Item, toList, toText } from "../values/value.ts";
 import { fieldOptionsOf } from "./fields.ts";
@@ -52,7 +52,7 @@ function targetOf(written: string, place: Place): Target {
 
 function matcherOf(patterns: string | string[] | undefined, place: Place): (url: string) => boolean {
   const compiled = place.members(patterns).map(([pattern, at]) => at.attempt(() => compilePattern(pattern), /$/));
-  return (url) => compiled.some((pattern) => guarded(pattern, url, () => pattern.test(url)));
+  return (url) => compiled.some((pattern) => matches(pattern, url));
 }
 
 function compileSteps({ steps = [] }: RenderOptions, { shape }: PageType, place: Place): Render["stepsFor"] {

@@ -49,6 +49,7 @@ export function compileSite(spec: SiteSpec, root: Place = placeFromSpec(spec)): 
       place: root.at("pages", name),
       locale: spec,
       fileRows: spec.fileRows,
+      localHelpers: spec.localHelpers,
     };
     const code = type.options.use === undefined ? undefined : compilePageCode(type, shapes, spec.code?.pages[name]);
     pages.set(name, {

@@ -1,4 +1,4 @@
-// A robots.txt, with its patterns and our URLs spelled alike, as RFC 9309 asks. The library escapes only the patterns.
+// A robots.txt, with its patterns and our URLs spelled alike, as RFC 9309 asks. The library leaves brackets and stars as they are.
 import robotsParser from "robots-parser";
 
 export interface RobotsFile {
@@ -8,11 +8,6 @@ export interface RobotsFile {
 }
 
 const escaped = (char: string): string => `%${char.charCodeAt(0).toString(16)}`;
-
-/** `/%7Ea` and `/~a` are the same path. */
-function plainLetters(text: string): string {
-  return text.replaceAll(/%(2[DE]|3\d|[46][1-9A-F]|[57][\dA]|5F|7E)/gi, (escape) => decodeURIComponent(escape));
-}
 
 /** The lines that make up groups, with the slips that search engines forgive put right. Any other line would end a group. */
 function groupLines(text: string): string {
@@ -24,16 +19,14 @@ function groupLines(text: string): string {
 
 export function readRobots(origin: string, written: string, token: string): RobotsFile {
   const text = groupLines(written);
-  const robots = robotsParser(`${origin}/robots.txt`, plainLetters(text).replaceAll(/'|\$(?=[^\s#])/g, escaped));
+  const robots = robotsParser(`${origin}/robots.txt`, text.replaceAll(/[[\]]/g, escaped));
   // Most URLs begin like no rule, which is quick to see.
   const starts = Array.from(text.matchAll(/^disallow:[ \t]*(?=[^\s#])(\/[\w/.-]*)?/gm), ([, start = ""]) => start);
   const allows = (url: string): boolean => {
     const path = url.indexOf("/", origin.length);
     if (!url.includes("%") && !starts.some((start) => url.startsWith(start, path))) return true;
     const { origin: own, pathname, search } = new URL(url);
-    return (
-      robots.isAllowed(own + plainLetters(pathname + search).replaceAll(/[[\]|^`{}\\'*$]/g, escaped), token) !== false
-    );
+    return robots.isAllowed(own + (pathname + search).replaceAll(/[[\]*]/g, escaped), token) !== false;
   };
   return {
     delay: robots.getCrawlDelay(token) ?? 0,

@@ -2,18 +2,33 @@
 import { readFileSync } from "node:fs";
 import { digest } from "../base/hash.ts";
 import type { UserModule } from "../base/user-code.ts";
-import type { SiteSpec } from "../extract/page-graph.ts";
+import { followsOf, type SiteSpec } from "../extract/page-graph.ts";
 import { expressionsIn } from "../extract/time-fields.ts";
 import { findModule } from "../schema/module-option.ts";
 import type { Place } from "../schema/place.ts";
 import { Functions } from "../values/functions.ts";
 import { isReserved } from "../values/names.ts";
+import { isHelper } from "../values/value.ts";
 import type { CrawlFile } from "./schema.ts";
 
-export interface PlannedCode extends Pick<SiteSpec, "code" | "functionNames" | "typesWithCode" | "reads"> {
+export interface PlannedCode extends Pick<
+  SiteSpec,
+  "code" | "functionNames" | "typesWithCode" | "reads" | "localHelpers"
+> {
   functions: Functions | undefined;
   /** Every word of the crawl file's expressions and of its modules, in lower case. */
   words: Set<string>;
+}
+
+function localHelpersOf(data: CrawlFile): string[] {
+  const whole = JSON.stringify(data);
+  // Code may read any field.
+  if (/"(use|functions)":/.test(whole)) return [];
+  const count = (text: string, name: string): number => text.split(name).length - 1;
+  const links = Object.values(data.pages ?? {}).flatMap(followsOf);
+  const names = new Set(links.flatMap(({ carry = {} }) => Object.keys(carry).filter(isHelper)));
+  const inOwnLinks = (name: string): string => JSON.stringify(links.filter(({ carry = {} }) => name in carry));
+  return [...names].filter((name) => count(whole, name) === count(inOwnLinks(name), name));
 }
 
 function textOf({ path }: UserModule): string {
@@ -48,6 +63,7 @@ export function planCode(data: CrawlFile, root: Place, resolve: (place: Place, p
     functions:
       module && new Functions(module, (name) => functionNames.includes(name), [...variables].filter(isReserved)),
     functionNames,
+    localHelpers: localHelpersOf(data),
     typesWithCode: pages.flatMap(([type, page]) =>
       page.use !== undefined || variablesIn(page).some((name) => functionNames.includes(name)) ? type : [],
     ),

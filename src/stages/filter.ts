@@ -1,3 +1,4 @@
+import { whenReady } from "../base/waiting.ts";
 import { compileExpression, holds } from "../values/expression.ts";
 import * as o from "../schema/options.ts";
 import { defineStage, eachRow } from "./stage.ts";
@@ -10,10 +11,9 @@ const schema = o.filledText({
 
 export const filter = defineStage(schema, (source, { place, names }) => {
   const test = compileExpression(source, place, names);
+  const reason = /^\w+$/.test(source) ? `not ${source}` : `not (${source})`;
   return (context) =>
-    eachRow(context, async (row) =>
-      holds(await test(row.item, row.facts))
-        ? row
-        : context.drop(row, /^\w+$/.test(source) ? `not ${source}` : `not (${source})`),
+    eachRow(context, (row) =>
+      whenReady(test(row.item, row.facts), (verdict) => (holds(verdict) ? row : context.drop(row, reason))),
     );
 });

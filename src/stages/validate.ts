@@ -1,6 +1,7 @@
 import type * as AjvModule from "ajv";
 import { lazy } from "../base/lazy.ts";
 import { checkField } from "../values/names.ts";
+import { matches } from "../values/pattern.ts";
 import * as o from "../schema/options.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { isEmpty, type Item, toList, withoutHelpers } from "../values/value.ts";
@@ -23,12 +24,21 @@ const schema = o.keys(
   { description: "Checks each item.", examples: [{ required: ["title", "price"] }] },
 );
 
+/** ajv tells one pattern from another by its text. */
+const regExp = Object.assign(
+  (source: string, flags: string) => {
+    const pattern = new RegExp(source, flags);
+    return { test: (text: string): boolean => matches(pattern, text), toString: (): string => String(pattern) };
+  },
+  { code: "" },
+);
+
 /** Gives why an item does not fit. */
 function compileSchema(itemSchema: Item): (item: Item) => string | undefined {
   const { default: Ajv } = (
     JSON.stringify(itemSchema.$schema ?? "").includes("2020-12") ? drafts.latest : drafts.usual
   )();
-  const ajv = new Ajv({ strictTypes: false, strictTuples: false, logger: false });
+  const ajv = new Ajv({ strictTypes: false, strictTuples: false, logger: false, code: { regExp } });
   formats()(ajv);
   try {
     const fits = ajv.compile(itemSchema);

@@ -25,11 +25,11 @@ const toFormat1: Migration = () => `
 /** Format 1 had no id of its own: servers know such a state by its machine and its folder. */
 const toFormat2: Migration = (folder) => `
   INSERT INTO records
-    SELECT 'state', json_object('id', '${hex("sha1", `${hostname()} ${resolve(folder)}`).slice(0, 12)}', 'nextBatch', (
+    SELECT 'state', json_object('id', '${hex("sha1", `${hostname()} ${resolve(folder)}`).slice(0, 12)}', 'nextBatch', json((
       SELECT json_group_object(name, next) FROM (
         SELECT value ->> '$.series.name' AS name, max((value ->> '$.series.number') + (value ->> 'items' > 0)) AS next
         FROM (SELECT value FROM json_each(records.json, '$.files') UNION ALL SELECT value FROM json_each(records.json, '$.earlierFiles'))
-        WHERE value ->> '$.series.appends' GROUP BY name)))
+        WHERE value ->> '$.series.appends' GROUP BY name))))
     FROM records WHERE name = 'run';
   UPDATE records SET json = json_set(json, '$.isFromFormat1', json('true'), '$.attempts', 0, '$.destinations', json('[]'),
     '$.pending', json_object('tables', json('[]'), 'files', json(iif(json ->> 'phase' = 'publishing', json -> 'files', '[]'))),

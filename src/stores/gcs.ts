@@ -16,9 +16,14 @@ const client = once(async () => {
   delete process.env.STORAGE_EMULATOR_HOST;
   // Writing the same bytes again is harmless, so uploads may be retried without a precondition.
   const retryOptions = { idempotencyStrategy: IdempotencyStrategy.RetryAlways };
+  // With a key, it looks for no real credentials to send to an emulator.
   const storage = new Storage({
     retryOptions,
-    ...(emulator && { apiEndpoint: emulator.replace(/\/storage\/v1\/?$/, ""), projectId: "emulated" }),
+    ...(emulator && {
+      apiEndpoint: emulator.replace(/\/storage\/v1\/?$/, ""),
+      projectId: "emulated",
+      apiKey: "emulated",
+    }),
   });
   if (emulator !== undefined) process.env.STORAGE_EMULATOR_HOST = emulator;
   return storage;

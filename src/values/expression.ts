@@ -5,6 +5,7 @@ import { applyNullRules, NULL_HELPERS, type SyntaxNode } from "./null-rules.ts";
 import { guarded, RUNAWAY_MS, unicodeFlagFor } from "./pattern.ts";
 import type { Place } from "../schema/place.ts";
 import { messageOf, Problem } from "../base/problem.ts";
+import { compileShortcut } from "./shortcuts.ts";
 import type { Item, Value } from "./value.ts";
 
 const jsonata = lazy<typeof jsonataType>("jsonata");
@@ -114,6 +115,9 @@ function compileJsonata(source: string, place: Place, names: Names): Evaluate {
   const tree = expression.ast() as SyntaxNode;
   const reads = findReads(tree);
   checkReads(source, reads, names, place);
+  const shortcut = compileShortcut<Variables>({ ...tree }, (name) =>
+    isReserved(name) && !BUILT_INS.has(name) ? (variables) => variableOf(variables, name) : undefined,
+  );
   const rewritten = applyNullRules(tree, BUILT_INS);
   for (const key of Object.keys(tree)) delete tree[key];
   Object.assign(tree, rewritten);
@@ -124,7 +128,7 @@ function compileJsonata(source: string, place: Place, names: Names): Evaluate {
     if (own) expression.assign(name, own);
     return !own && !BUILT_INS.has(name);
   });
-  return async (item, variables) => {
+  const interpret: Evaluate = async (item, variables) => {
     try {
       return toValue(
         await expression.evaluate(item, Object.fromEntries(used.map((name) => [name, variableOf(variables, name)]))),
@@ -132,6 +136,11 @@ function compileJsonata(source: string, place: Place, names: Names): Evaluate {
     } catch (error) {
       throw place.problem(`${source.trim()}: ${messageOf(error)}`);
     }
+  };
+  if (!shortcut) return interpret;
+  return (item, variables) => {
+    const value = shortcut(item, variables);
+    return value === undefined ? interpret(item, variables) : value;
   };
 }
 

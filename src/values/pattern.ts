@@ -48,6 +48,10 @@ function mayRunAway(pattern: RegExp, text: string): boolean {
   return /\)[*+{]/.test(pattern.source) || (text.length + 1) ** (repeats + 1) > 1e9;
 }
 
+export function matches(pattern: RegExp, text: string): boolean {
+  return guarded(pattern, text, () => pattern.test(text));
+}
+
 /** Applies a pattern to text through `work`. A worker thread needs no guard here: its pool replaces it if it sticks. */
 export function guarded<T>(pattern: RegExp, text: string, work: () => T): T {
   return isMainThread && mayRunAway(pattern, text) ? withinTimeLimit(work) : work();

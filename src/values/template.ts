@@ -1,4 +1,5 @@
-import { compileExpression, type Evaluate, isExpression } from "./expression.ts";
+import { whenReady } from "../base/waiting.ts";
+import { compileExpression, type Evaluate, isExpression, type Variables } from "./expression.ts";
 import type { Names } from "./names.ts";
 import type { Place } from "../schema/place.ts";
 import { isEmpty, type Item, toList, toText, type Value } from "./value.ts";
@@ -39,11 +40,21 @@ export function parseTemplate(source: string, place: Place, names: Names): Templ
   return template;
 }
 
-export const evaluateParts = async (parts: Evaluate[], ...input: Parameters<Evaluate>): Promise<Value[]> => {
-  const values: Value[] = [];
-  for (const part of parts) values.push(await part(...input));
+/** In order, and with no promise unless a part gives one. */
+export function evaluateParts(
+  parts: Evaluate[],
+  item: Item,
+  variables: Variables,
+  values: Value[] = [],
+): Value[] | Promise<Value[]> {
+  while (values.length < parts.length) {
+    const value = (parts[values.length] as Evaluate)(item, variables);
+    if (value instanceof Promise)
+      return value.then((ready) => evaluateParts(parts, item, variables, [...values, ready]));
+    values.push(value);
+  }
   return values;
-};
+}
 
 /** Text with `{{ }}` parts. One that is a single part keeps the value's type. */
 export function compileTemplate(source: string, place: Place, names: Names): Evaluate {
@@ -51,10 +62,9 @@ export function compileTemplate(source: string, place: Place, names: Names): Eva
   const [only] = parts;
   if (!only) return () => source;
   if (parts.length === 1 && literals.join("").trim() === "") return only;
-  return async (item, variables) => {
-    const values = await evaluateParts(parts, item, variables);
-    return literals.map((literal, index) => literal + toText(values[index])).join("");
-  };
+  const join = (values: Value[]): string =>
+    literals.reduce((text, literal, index) => text + literal + toText(values[index]), "");
+  return (item, variables) => whenReady(evaluateParts(parts, item, variables), join);
 }
 
 /** A constant in which every text, however deep, is a template. */

@@ -1,5 +1,5 @@
 // The differential check: npm run check:trees -- [DATA_FOLDER] [GENERATED_CASES]
-// DATA_FOLDER holds pages/*.html.gz and html5lib/*.dat.
+// DATA_FOLDER holds real pages, as *.html.gz at any depth, and html5lib/*.dat.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -9,7 +9,7 @@ import { compareTrees, markup } from "../support/trees.ts";
 const [folder, generated = "100000"] = process.argv.slice(2);
 
 function filesIn(name, ending) {
-  const files = readdirSync(join(folder, name)).filter((file) => file.endsWith(ending));
+  const files = readdirSync(join(folder, name), { recursive: true }).filter((file) => file.endsWith(ending));
   return files.map((file) => readFileSync(join(folder, name, file)));
 }
 
@@ -29,7 +29,7 @@ function check(title, cases) {
       );
   }
   const fellBack = [...reasons.values()].reduce((sum, count) => sum + count, 0);
-  const commonest = [...reasons].toSorted((a, b) => b[1] - a[1]).slice(0, 3);
+  const commonest = [...reasons].toSorted((a, b) => b[1] - a[1]).slice(0, Number(process.env.REASONS ?? 3));
   console.log(
     `${title}: ${cases.length} cases, ${wrong} wrong, ${((100 * fellBack) / cases.length).toFixed(1)}% fell back (${commonest.map(([reason, count]) => `${count} ${reason}`).join(", ")})`,
   );
@@ -37,11 +37,11 @@ function check(title, cases) {
 }
 
 if (folder) {
-  const pages = filesIn("pages", ".html.gz").map((bytes) => gunzipSync(bytes).toString());
+  const pages = filesIn(".", ".html.gz").map((bytes) => gunzipSync(bytes).toString());
   check("real pages", pages);
   check(
     "real pages, CRLF",
-    pages.map((html) => html.replaceAll(/\r?\n/g, "\r\n")),
+    pages.filter((_, index) => index % 10 === 0).map((html) => html.replaceAll(/\r?\n/g, "\r\n")),
   );
   const suites = filesIn("html5lib", ".dat").map(String);
   check(

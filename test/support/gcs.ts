@@ -40,7 +40,9 @@ export async function startGcs(bucket) {
       });
     }
     if (upload) {
-      const media = body.toString("latin1").split(`--${/boundary=(.*)/.exec(request.headers["content-type"])[1]}`)[2];
+      const media = body
+        .toString("latin1")
+        .split(`--${/boundary="?([^"]*)/.exec(request.headers["content-type"])[1]}`)[2];
       return answer(
         200,
         save(

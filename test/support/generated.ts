@@ -43,6 +43,7 @@ function reference() {
     section("### follow", page.properties.follow),
     section("### paginate", page.properties.paginate),
     section("### render", page.properties.render),
+    section("#### A step", page.properties.render.properties.steps.items),
     section(
       "## pipeline",
       { ...entry, description: "An entry is one stage, with these optional keys beside it." },

@@ -2,7 +2,7 @@
 import * as fc from "fast-check";
 import { parse } from "parse5";
 import { parseFast } from "../../src/document/tree/fast-parser.ts";
-import { Element } from "../../src/document/tree/nodes.ts";
+import { Element, nodeBefore, walk } from "../../src/document/tree/nodes.ts";
 import { parseStandard } from "../../src/document/tree/standard-parser.ts";
 import { Tree } from "../../src/document/tree/tree.ts";
 
@@ -29,22 +29,36 @@ function describe(name, attributes, children) {
   return `<${name}${sorted.join("")}>${children.join("")}</>`;
 }
 
+/** Selectors go by the rows' order and by the last row of each name, not by the links between rows. */
+function hasElementsInOrder(tree) {
+  const walked = [];
+  walk(tree.root, (node) => node instanceof Element && walked.push(node) && node.name !== "template");
+  const named = (name) =>
+    walked.filter((element) => element.name === name).length === tree.between(0, tree.end, name).length;
+  const isLinked = (element) =>
+    element.children.every((child, at, all) => child.parent === element && nodeBefore(child) === (all[at - 1] ?? null));
+  return (
+    tree.elements.every((element, at) => element === walked[at] && isLinked(element)) &&
+    ["a", "b", "p", "span"].every(named)
+  );
+}
+
 /** Whether the fast parser took the page, and both trees if ours is wrong. */
 export function compareTrees(html) {
-  // Pages in UTF-8 are parsed as bytes and all others as text, so the cases take turns.
-  const fast = parseFast(html.length % 2 === 0 && html.isWellFormed() ? Buffer.from(html) : html);
+  const fast = parseFast(html);
   const actual = ours((fast instanceof Tree ? fast : parseStandard(html)).root);
+  const isInOrder = !(fast instanceof Tree) || hasElementsInOrder(fast);
   // The next case then builds on used memory, as pages do.
   if (fast instanceof Tree) fast.release();
   const expected = theirs(parse(html, { scriptingEnabled: false }));
   return {
     fellBack: fast instanceof Tree ? undefined : fast.reason,
-    wrong: actual === expected ? undefined : { actual, expected },
+    wrong: actual === expected && isInOrder ? undefined : { actual, expected },
   };
 }
 
 const NAMES =
-  `a b i font nobr p p div div span span li ul ol dd dt dl h1 h2 pre form button table table tbody thead tr tr td td
+  `a a a b b i font nobr p p div div span span li ul ol dd dt dl h1 h2 pre form button table table tbody thead tr tr td td
   th caption colgroup col select option optgroup svg g title desc math mi script style textarea iframe noscript template html head
   body br hr img input meta link base object ruby rt dialog search section x-y DIV Td noframes`.split(/\s+/);
 const ATTRIBUTES = [
@@ -59,6 +73,8 @@ const ATTRIBUTES = [
   "/",
   ' a="x>y"b',
   " xlink:href=u",
+  " a = 'b\r\n' =c d=e=\"f>\" / g=/",
+  " a/b=/ ",
   " dataÉ=é&eacute;",
 ];
 const TEXTS = [
@@ -84,6 +100,12 @@ const TEXTS = [
   "<!--",
   "-->",
   "<&",
+  "\r",
+  "<!--->",
+  "<![CDATA[x]]>",
+  "</p a='>'>",
+  "</script",
+  "<script ",
   "&nbsp;",
   "é",
 ];
@@ -125,7 +147,16 @@ const opening = fc.constantFrom(
   "<head><noscript>",
 );
 
+const FORMATTING_SOUP = [
+  "x",
+  ..."a b i p div span li h1 table td".split(" ").flatMap((tag) => [`<${tag} c=${tag}>`, `</${tag}>`]),
+];
+const misnested = fc.array(fc.constantFrom(...FORMATTING_SOUP), { maxLength: 16, size: "max" });
+
 /** Tag soup, and mostly well-nested markup with strays in it. */
 export const markup = fc
-  .tuple(opening, fc.oneof(fc.array(token, { maxLength: 14, size: "max" }), fc.array(nested, { maxLength: 3 })))
+  .tuple(
+    opening,
+    fc.oneof(fc.array(token, { maxLength: 14, size: "max" }), fc.array(nested, { maxLength: 3 }), misnested),
+  )
   .map(([start, parts]) => start + parts.join(""));

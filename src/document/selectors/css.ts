@@ -23,7 +23,7 @@ export interface Branch {
   ending: string;
 }
 
-const NOWHERE = new Tree(new Markup("")).root;
+const NOWHERE = new Tree(new Markup()).root;
 const PSEUDO_CLASSES =
   "has not is contains first-child last-child nth-child nth-of-type first-of-type last-of-type scope empty".split(" ");
 

@@ -1,5 +1,6 @@
 // The standard's "in body" insertion mode, for the repairs that move no node.
 import type { Element } from "./nodes.ts";
+import { endFormatting, reopenFormatting, startFormatting } from "./formatting.ts";
 import { giveUp, type Open, type OpenElements } from "./open-elements.ts";
 import * as T from "./tags.ts";
 
@@ -29,6 +30,7 @@ export function mergeAttributes(open: OpenElements, tag: T.Tag): void {
 
 export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean): void {
   const { name, traits } = tag;
+  if (traits & T.FORMATTING) return startFormatting(open, tag);
   switch (name) {
     case "li":
       closeListItem(open, "li", "li");
@@ -36,10 +38,6 @@ export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean
     case "dd":
     case "dt":
       closeListItem(open, "dd", "dt");
-      break;
-    case "a":
-    case "nobr":
-      if (open.find(name, T.MARKER)) giveUp(`nested ${name}`);
       break;
     case "button":
       close(open, open.find(name, T.SCOPE));
@@ -65,6 +63,7 @@ export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean
       break;
     case "svg":
     case "math":
+      reopenFormatting(open);
       open.push(tag, T.FOREIGN);
       if (selfClosing) open.pop();
       return;
@@ -74,6 +73,7 @@ export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean
       return;
   }
   if (traits & T.CLOSES_P) close(open, openParagraph(open));
+  else if (!(traits & T.NOT_FORMATTED)) reopenFormatting(open);
   if (traits & open.current.traits & T.HEADING) open.pop();
   if (traits & T.VOID) open.insert(tag);
   else open.push(tag);
@@ -90,12 +90,6 @@ function endForm(open: OpenElements): void {
   open.pop();
 }
 
-function endFormatting(open: OpenElements, name: string): void {
-  const element = open.find(name, T.MARKER);
-  if (element && open.find(name, T.SPECIAL) !== element) giveUp("misnested formatting");
-  close(open, element);
-}
-
 export function endInBody(open: OpenElements, { name, traits }: T.Tag): void {
   if (name === "form") return endForm(open);
   if (traits & T.FORMATTING) return endFormatting(open, name);
@@ -108,6 +102,7 @@ export function endInBody(open: OpenElements, { name, traits }: T.Tag): void {
   }
   if (name !== "p" && name !== "br") return close(open, open.find(name, T.SPECIAL));
   if (open.current.traits & T.TABLE_FRAME || open.current.name === "template") giveUp("stray table content");
+  if (name === "br") reopenFormatting(open);
   // With nothing to close, these two end tags make an element.
   open.popThrough((name === "p" ? openParagraph(open) : null) ?? open.imply(name));
 }

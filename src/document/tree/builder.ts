@@ -1,5 +1,6 @@
 // Takes a page's tokens through the standard's insertion modes, from before `<html>` to after `</html>`.
 import { endInBody, mergeAttributes, startInBody } from "./body-rules.ts";
+import { reopenFormatting } from "./formatting.ts";
 import { endInForeign, endInSelect, startInForeign, startInSelect } from "./island-rules.ts";
 import { giveUp, type Open, OpenElements } from "./open-elements.ts";
 import { COMMENT, TEXT, VERBATIM } from "./rows.ts";
@@ -9,7 +10,7 @@ import * as T from "./tags.ts";
 const [BEFORE_HTML, BEFORE_HEAD, IN_HEAD, AFTER_HEAD, IN_BODY, AFTER_BODY, AFTER_HTML] = [0, 1, 2, 3, 4, 5, 6];
 const STANDARD_DOCTYPE =
   /^doctype\s+html\s*$|^doctype html\s+public\s+"-\/\/W3C\/\/DTD X?HTML (1\.0|1\.1|4\.01)( Strict| Transitional)?\/\/EN"\s+"http:\/\/www\.w3\.org\/[^"]*"\s*$/i;
-const SPACE = /[ \t\n\f]*/y;
+const SPACE = /[ \t\n\f\r]*/y;
 const SPACE_ENTITY = /&(#|Tab|NewLine)/y;
 
 export class Builder extends OpenElements {
@@ -21,7 +22,6 @@ export class Builder extends OpenElements {
 
   doctype(text: string): void {
     if (this.phase === BEFORE_HTML && !this.sawDoctype) this.quirks = STANDARD_DOCTYPE.test(text) ? false : undefined;
-    if (this.phase > IN_HEAD) giveUp("a misplaced doctype");
     this.sawDoctype = true;
   }
 
@@ -35,9 +35,13 @@ export class Builder extends OpenElements {
     const { traits, name } = this.current;
     if (start === this.droppedNewline) {
       this.refuseSpaceEntity(start);
-      if (this.tree.markup.source[start] === "\n" && ++start === end) return;
+      if (this.tree.markup.source[start] === "\r") start++;
+      if (this.tree.markup.source[start] === "\n") start++;
+      if (start === end) return;
     }
-    if (traits & T.RAW_TEXT) return this.rawText(start, end, name);
+    if (traits & T.RAW_TEXT) return this.addText(start, end, name === "title" || name === "textarea" ? TEXT : VERBATIM);
+    if (this.formatting.length > 0 && this.selects === 0 && !(traits & (T.TABLE_FRAME | T.FOREIGN)))
+      reopenFormatting(this);
     if (this.inContent() && !(traits & T.TABLE_FRAME)) return this.addText(start, end, TEXT);
     SPACE.lastIndex = start;
     SPACE.test(this.tree.markup.source);
@@ -66,12 +70,14 @@ export class Builder extends OpenElements {
   }
 
   /** The common end tag: it closes the current element and nothing else. */
-  closesPlainly(): boolean {
+  private closesPlainly(): boolean {
     const { traits, name } = this.current;
-    return traits & T.RAW_TEXT ? true : this.phase === IN_BODY && name !== "form" && name !== "body";
+    return traits & T.RAW_TEXT
+      ? true
+      : this.phase === IN_BODY && !(traits & T.FORMATTING) && name !== "form" && name !== "body";
   }
 
-  endCurrent(): void {
+  private endCurrent(): void {
     this.pop();
     // What belongs in the head goes there even after `</head>`.
     if (this.phase === AFTER_HEAD && this.current === this.head) this.current = this.head.parent ?? this.current;
@@ -79,6 +85,7 @@ export class Builder extends OpenElements {
 
   endTag(tag: T.Tag): void {
     const { name } = tag;
+    if (name === this.current.name && this.closesPlainly()) return this.endCurrent();
     if (this.current.traits & T.FOREIGN) return endInForeign(this, tag);
     if (!this.inContent() && this.endOutsideBody(name)) return;
     if (this.selects > 0) return endInSelect(this, tag);
@@ -95,14 +102,6 @@ export class Builder extends OpenElements {
 
   private inContent(): boolean {
     return this.phase === IN_BODY || this.templates > 0;
-  }
-
-  private rawText(start: number, end: number, name: string): void {
-    this.addText(start, end, name === "title" || name === "textarea" ? TEXT : VERBATIM);
-    if (name !== "script") return;
-    const data = this.tree.markup.source.slice(start, end);
-    const comment = data.indexOf("<!--");
-    if (comment >= 0 && /<script[\s/>]/i.test(data.slice(comment))) giveUp("<!-- <script> in a script");
   }
 
   private refuseSpaceEntity(offset: number): void {

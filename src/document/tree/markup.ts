@@ -12,7 +12,7 @@ function isAscii(name: string): boolean {
 }
 
 /** Whether the source has this lower-case name at `start`, in either case. */
-export function spellsName(source: string, start: number, name: string): boolean {
+function spellsName(source: string, start: number, name: string): boolean {
   for (let index = 0; index < name.length; index++) {
     const code = source.charCodeAt(start + index);
     if ((code >= 65 && code <= 90 ? code + 32 : code) !== name.charCodeAt(index)) return false;
@@ -24,30 +24,25 @@ export function spellsName(source: string, start: number, name: string): boolean
 const SPAN = 4;
 
 export class Markup {
+  readonly bytes: Buffer;
+  /** The same, a character a byte. Markup is ASCII, so only what a selector reads need be decoded. */
   readonly source: string;
   readonly spans: Integers;
-  /** `source` is UTF-8, a character a byte. Markup is ASCII, so only what a selector reads need be decoded. */
-  private readonly isBytes: boolean;
 
-  constructor(source: string, isBytes = false) {
-    this.source = source;
-    this.spans = new Integers(source.length >> 4);
-    this.isBytes = isBytes;
+  /** A tree that another parser has built needs no bytes. */
+  constructor(bytes: Buffer = Buffer.alloc(0)) {
+    this.bytes = bytes;
+    this.source = bytes.toString("latin1");
+    this.spans = new Integers(bytes.length >> 4);
   }
 
-  /** Begins an attribute, whose value is empty so far. */
-  addAttribute(start: number, end: number): void {
+  addAttribute(name: number, nameEnd: number, value: number, valueEnd: number): void {
     const span = this.spans.extend(SPAN);
     const { values } = this.spans;
-    values[span] = start;
-    values[span + 1] = end;
-    values[span + 2] = values[span + 3] = 0;
-  }
-
-  setValue(start: number, end: number): void {
-    const { values, length } = this.spans;
-    values[length - 2] = start;
-    values[length - 1] = end;
+    values[span] = name;
+    values[span + 1] = nameEnd;
+    values[span + 2] = value;
+    values[span + 3] = valueEnd;
   }
 
   attribute(firstSpan: number, endSpan: number, name: string): string | undefined {
@@ -72,7 +67,7 @@ export class Markup {
 
   slice(start: number | undefined, end: number | undefined): string {
     const text = this.source.slice(start, end);
-    return this.isBytes && /[\x80-\xff]/.test(text) ? Buffer.from(text, "latin1").toString() : text;
+    return /[\r\x80-\xff]/.test(text) ? this.bytes.toString("utf8", start, end).replaceAll(/\r\n?/g, "\n") : text;
   }
 
   private valueAt(span: number): string {

@@ -1,7 +1,7 @@
 import { type Leaf, textAt } from "./nodes.ts";
 import * as R from "./rows.ts";
 import { MAX_NESTING, tooDeep, type Tree } from "./tree.ts";
-import { FOREIGN, FORMATTING, MARKER, type Tag, tagNamed } from "./tags.ts";
+import { FOREIGN, MARKER, type Tag, tagNamed } from "./tags.ts";
 
 /** Thrown at markup whose repair is left to the standard's parser. It is no Error, since a stack trace would cost time. */
 export class Unsupported {
@@ -21,19 +21,22 @@ export function giveUp(reason: string): never {
 export interface Open {
   readonly name: string;
   readonly traits: number;
-  readonly parent: Open | null;
-  readonly index: number;
+  parent: Open | null;
+  index: number;
   /** The index of its last child so far. */
   last: number;
+  isClosed: boolean;
 }
 
-/** The standard's stack of open elements. No supported repair moves a node, so the stack is the chain of parents. */
+/** The standard's stack of open elements. No supported repair puts a node anywhere but in the current element, so the stack is the chain of parents. */
 export class OpenElements {
   readonly tree: Tree;
-  readonly document: Open = { name: "", traits: 0, parent: null, index: 0, last: 0 };
+  readonly document: Open = { name: "", traits: 0, parent: null, index: 0, last: 0, isClosed: false };
   current: Open;
   /** The standard's form element pointer. */
   form: Open | null = null;
+  /** Those that are open or were cut short. A `null` stands for an element past which they do not reach. */
+  readonly formatting: (Open | null)[] = [];
   /** Unknown for an old doctype that we do not list. */
   quirks: boolean | undefined = true;
   /** Counts of open elements, which spare most tags a walk up the stack. */
@@ -42,7 +45,7 @@ export class OpenElements {
   selects = 0;
   /** Where the attributes of the tag in hand begin in the markup's spans. */
   firstSpan = 0;
-  private depth = 0;
+  depth = 0;
 
   constructor(tree: Tree) {
     this.tree = tree;
@@ -56,15 +59,16 @@ export class OpenElements {
   }
 
   /** Adds an element for the start tag in hand, without opening it. */
-  insert(tag: Tag, traits = tag.traits, endSpan = this.tree.markup.spans.length): Open {
+  insert(tag: Tag, traits = tag.traits, endSpan = this.tree.markup.spans.length, firstSpan = this.firstSpan): Open {
     const { tree, current: parent } = this;
     const kind = tree.kindOf(tag, this.templates > 0);
-    const index = (parent.last = tree.add(kind, parent.index, parent.last, this.firstSpan, endSpan));
-    return { name: tag.name, traits, parent, index, last: 0 };
+    const index = (parent.last = tree.add(kind, parent.index, parent.last, firstSpan, endSpan));
+    return { name: tag.name, traits, parent, index, last: 0, isClosed: false };
   }
 
-  push(tag: Tag, traits = tag.traits, endSpan = this.tree.markup.spans.length): Open {
-    this.current = this.insert(tag, traits, endSpan);
+  push(tag: Tag, traits = tag.traits, endSpan = this.tree.markup.spans.length, firstSpan = this.firstSpan): Open {
+    this.current = this.insert(tag, traits, endSpan, firstSpan);
+    if (traits & MARKER) this.formatting.push(null);
     this.count(this.current, 1);
     if (this.depth > MAX_NESTING) throw tooDeep();
     return this.current;
@@ -77,14 +81,15 @@ export class OpenElements {
 
   pop(): void {
     this.count(this.current, -1);
+    this.current.isClosed = true;
+    if (this.current.traits & MARKER) while (this.formatting.pop());
     this.current = this.current.parent ?? this.current;
   }
 
-  /** Closes `target` and all inside it. A formatting element cut short would have to be reopened, unless `target` ends its reach. */
+  /** Closes `target` and all inside it. */
   popThrough(target: Open): void {
     while (this.current !== target) {
-      const { traits } = this.current;
-      if (traits & MARKER || (traits & FORMATTING && !(target.traits & MARKER))) giveUp("an element left open");
+      if (this.current.traits & MARKER) giveUp("an element left open");
       this.pop();
     }
     this.pop();

@@ -78,13 +78,13 @@ export function parseStandard(html: string): Tree {
       depth--;
     },
   };
-  const tree = new Tree(new Markup(html));
+  const tree = new Tree(new Markup(Buffer.from(html)));
   copyHtml(parse(html, { scriptingEnabled: false, treeAdapter }), new Copier(tree));
   return tree;
 }
 
 export function parseXml(xml: string): Tree {
-  const tree = new Tree(new Markup(xml), true);
+  const tree = new Tree(new Markup(), true);
   for (const root of cheerio().load(xml.replaceAll(/\r\n?/g, "\n"), { xml: true }).root())
     copyXml(root, new Copier(tree));
   return tree;

@@ -21,6 +21,8 @@ export const IMPLIED_END = 1 << 12;
 export const LEAVES_FOREIGN = 1 << 13;
 export const UNSUPPORTED = 1 << 14;
 export const SELECT_PART = 1 << 15;
+/** Formatting that was cut short does not go on at it. Nor does it at a tag that closes a paragraph. */
+export const NOT_FORMATTED = 1 << 17;
 /** Set on elements, not tags: it is in SVG or MathML. */
 export const FOREIGN = 1 << 16;
 
@@ -42,6 +44,8 @@ const GROUPS: [traits: number, names: string][] = [
   [BLOCK, "applet button marquee object"],
   [FORMATTING, "a b big code em font i nobr s small strike strong tt u"],
   [HEAD_CONTENT, "base basefont bgsound link meta noframes script style template title"],
+  [NOT_FORMATTED, "base basefont bgsound link meta noframes script style template title"],
+  [NOT_FORMATTED, "iframe noembed param rb rp rt rtc source table textarea track"],
   [IMPLIED_END, "dd dt li optgroup option p rb rp rt rtc"],
   [SELECT_PART, "select optgroup option"],
   [UNSUPPORTED, "frame frameset image listing plaintext xmp"],

@@ -22,6 +22,8 @@ export class Tree {
   readonly markup: Markup;
   readonly isXml: boolean;
   readonly root: Element;
+  /** The highest index of a node that has an object. */
+  lastObject = 0;
   private readonly rows: Integers;
   private readonly objects: Node[];
   /** The names that the standard does not know, and their codes. */
@@ -89,6 +91,33 @@ export class Tree {
     return index;
   }
 
+  /** Makes a last child the next sibling of `outer`, which it ends. */
+  moveAfter(index: number, outer: number): void {
+    const [parent, prev] = [this.cell(index, R.PARENT), this.cell(index, R.PREV)];
+    this.setCell(prev || parent, prev ? R.NEXT : R.FIRST, 0);
+    this.setCell(outer, R.NEXT, index);
+    this.setCell(index, R.PREV, outer);
+    this.setCell(index, R.PARENT, this.cell(outer, R.PARENT));
+  }
+
+  /** Puts a copy of `model` around the children of the element that all later rows lie in. Those move on by one row. */
+  wrapChildren(index: number, model: number): number {
+    const wrapper = index + R.ROW;
+    const end = this.rows.extend(R.ROW);
+    const { values } = this.rows;
+    values.copyWithin(wrapper + R.ROW, wrapper, end);
+    for (let row = wrapper + R.ROW; row <= end; row += R.ROW)
+      for (let cell = row + R.PARENT; cell <= row + R.FIRST; cell++)
+        if ((values[cell] as number) >= index) values[cell] = (values[cell] as number) + R.ROW;
+    for (const [kind, last] of this.lastOfKind.entries()) if (last > index) this.lastOfKind[kind] = last + R.ROW;
+    const kind = this.cell(model, R.KIND);
+    const first = end > wrapper ? wrapper + R.ROW : 0;
+    values.set([kind, index, 0, 0, first, this.cell(model, R.START), this.cell(model, R.END), 0], wrapper);
+    if (kind > 0) this.lastOfKind[kind] = Math.max(this.lastOfKind[kind] ?? 0, wrapper);
+    values[index + R.FIRST] = wrapper;
+    return wrapper;
+  }
+
   nodeAt(index: number): Node {
     const object = this.cell(index, R.OBJECT);
     return object > 0 || index === 0 ? (this.objects[object] as Node) : this.makeObject(index);
@@ -151,6 +180,7 @@ export class Tree {
     const parent = this.nodeAt(this.cell(index, R.PARENT)) as Element;
     const name = this.nameOf(Math.abs(kind));
     const node = name ? new Element(this, index, parent, name) : new Leaf(index, parent, kind !== R.COMMENT);
+    this.lastObject = Math.max(this.lastObject, index);
     this.setCell(index, R.OBJECT, this.objects.push(node) - 1);
     return node;
   }

@@ -3,6 +3,7 @@ import { asciiLower } from "../tree/markup.ts";
 import { Element, Leaf } from "../tree/nodes.ts";
 import { tagNamed } from "../tree/tags.ts";
 import { AXES, type Axis, descendantElements } from "./axes.ts";
+import { namedAxis } from "./named-axes.ts";
 import { ANY_IN_PREFIX, ANY_NAME, ANY_NODE, axisOf, COMMENT, NAME, type Step, type Syntax, TEXT } from "./syntax.ts";
 import { type Evaluate, inDocumentOrder, isAttribute, stringValue, toBoolean, type XNode } from "./values.ts";
 
@@ -52,7 +53,7 @@ function compileStep(axisName: string, step: Step, predicates: Predicate[], isXm
     const value = node instanceof Element ? node.attribute(wanted) : undefined;
     return value !== undefined && visit({ parent: node as Element, name: wanted, value });
   };
-  let axis = AXES[axisName] as Axis;
+  let axis = (type === NAME && namedAxis(axisName, wanted)) || (AXES[axisName] as Axis);
   if (axisName === "descendant" && type <= NAME)
     axis = descendantElements(type === NAME ? [tagNamed(wanted)] : undefined);
   if (axisName === "attribute" && type === NAME) axis = namedAttribute;
