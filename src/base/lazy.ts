@@ -1,3 +1,4 @@
+import type * as Http from "node:http";
 import { createRequire } from "node:module";
 import { codeOf, MachineProblem } from "./problem.ts";
 
@@ -7,6 +8,9 @@ export function lazy<T>(name: string): () => T {
   let loaded: T | undefined;
   return () => (loaded ??= createRequire(import.meta.url)(name) as T);
 }
+
+/** To import it would also load Node's own copy of undici, which takes a tenth of a short run. */
+export const nodeHttp = lazy<typeof Http>("node:http");
 
 /** Makes a value at its first use, and only once. */
 export function once<T>(make: () => T): () => T {

@@ -6,6 +6,7 @@ import { DIAGNOSTIC_FORMATS } from "./diagnostics.ts";
 import { buildProgram } from "./program.ts";
 import { Interrupted } from "./signals.ts";
 import { paint, say } from "./terminal.ts";
+import { cacheCompiledCode } from "./tuning.ts";
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -25,6 +26,7 @@ async function exit(code: number): Promise<never> {
   process.exit(code);
 }
 
+cacheCompiledCode();
 // A closed pipe is noticed by whoever writes to it.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 // What libraries say of their own experimental parts is nothing that a user can act on.

@@ -1,9 +1,8 @@
 // Runs a page type's `use` module, and takes what it yields as the page's items and links.
 import { Console } from "node:console";
-import { validateHeaderName } from "node:http";
 import type * as Cheerio from "cheerio";
 import { digest } from "../base/hash.ts";
-import { lazy, once } from "../base/lazy.ts";
+import { lazy, nodeHttp, once } from "../base/lazy.ts";
 import { suggest } from "../base/nearest.ts";
 import { MachineProblem, Problem } from "../base/problem.ts";
 import { blame, importUserModule, type UserModule } from "../base/user-code.ts";
@@ -70,7 +69,7 @@ function checkLink(url: unknown, options: LinkOptions, types: Map<string, PageSh
     throw new TypeError("follow's priority is a whole number, and its carry an object");
   if (options.json && (options.form || options.method === "GET"))
     throw new TypeError("a request with json has no form, and is no GET");
-  for (const name of Object.keys(headers)) validateHeaderName(name);
+  for (const name of Object.keys(headers)) nodeHttp().validateHeaderName(name);
 }
 
 function pageFor(

@@ -1,5 +1,4 @@
 // What the coordinator needs of a page to judge whether it is the one that was asked for.
-import { crc32 } from "node:zlib";
 import { digest } from "../base/hash.ts";
 import type { Document } from "../document/document.ts";
 import type { Match } from "../document/selectors/match.ts";
@@ -64,11 +63,12 @@ export function otherPagerOf(page: Document, param: string): string | undefined 
 export function fingerprintOf(
   { document, links, values }: Extracted,
   body: Buffer | string,
+  checksumOf: (body: Buffer | string) => number,
   isSparse: boolean,
 ): string | undefined {
   const { root, facts } = document;
   if (!(root instanceof Element) || body.length > (isSparse ? SPARSE_PAGE : SMALL_PAGE))
-    return `${body.length} ${crc32(body)}`;
+    return `${body.length} ${checksumOf(body)}`;
   const { pathname, search } = new URL(facts.url);
   const words = visibleText(root).split(" ");
   const lasting = words.filter((word) => !word.includes(pathname + search) && !(word.length >= 8 && /\d/.test(word)));

@@ -1,11 +1,11 @@
 // A socket to a server: direct or through a proxy, plain or with TLS. Every protocol gets its sockets here.
 import { constants } from "node:crypto";
 import { once } from "node:events";
-import { request as httpRequest, type IncomingMessage } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { connect as connectTls, type TLSSocket } from "node:tls";
 import type * as Socks from "socks";
-import { lazy } from "../base/lazy.ts";
+import { lazy, nodeHttp } from "../base/lazy.ts";
 import { addressesOf, bareHost } from "./addresses.ts";
 import { HttpProblem } from "./messages.ts";
 import { proxyHeadersOf, type Route } from "./route.ts";
@@ -79,7 +79,9 @@ async function tunnel(socket: Socket, proxy: URL, origin: URL, timeout: number):
   }
   const path = `${origin.hostname}:${portOf(origin)}`;
   const headers = { host: path, ...proxyHeadersOf(proxy) };
-  const asked = httpRequest({ method: "CONNECT", path, headers, createConnection: () => socket }).end();
+  const asked = nodeHttp()
+    .request({ method: "CONNECT", path, headers, createConnection: () => socket })
+    .end();
   const [{ statusCode = 0 }] = (await once(asked, "connect")) as [IncomingMessage];
   if (statusCode >= 200 && statusCode < 300) return socket;
   throw new HttpProblem(`the proxy answered ${statusCode}`, "silent");

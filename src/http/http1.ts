@@ -1,6 +1,9 @@
 // HTTP/1.1 by undici, with a client for each connection.
 import type { Socket } from "node:net";
-import { Client, errors } from "undici";
+import type * as Undici from "undici";
+// The package's own entry would load fetch and WebSocket too, in every thread.
+import errors from "undici/lib/core/errors.js";
+import Client from "undici/lib/dispatcher/client.js";
 import { codeOf, messageOf } from "../base/problem.ts";
 import { connect, hasAgreedOn } from "./connect.ts";
 import { type Connection, markBusy, markIdle } from "./idle.ts";
@@ -35,7 +38,7 @@ function breaksTheRules(error: unknown, hasHead: boolean): boolean {
 }
 
 class Http1Connection implements Connection {
-  private readonly client: Client;
+  private readonly client: Undici.Client;
   private readonly idle: Http1Connection[];
   private socket: Socket | undefined;
 

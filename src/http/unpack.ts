@@ -1,5 +1,5 @@
 // Undoes a reply's Content-Encoding, as forgivingly as a browser, but never taking half a body for a whole one.
-import { brotliDecompressSync, constants, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
+import { brotliDecompressSync, constants, crc32, gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
 import { codeOf, messageOf } from "../base/problem.ts";
 import { formatSize } from "../values/units.ts";
 import { HttpProblem } from "./messages.ts";
@@ -7,6 +7,15 @@ import { HttpProblem } from "./messages.ts";
 export const ACCEPT_ENCODING = "gzip, deflate, br";
 
 type Options = { maxOutputLength: number; chunkSize: number; finishFlush?: number };
+
+type Unpacked = { buffer: Buffer; engine: Record<string, unknown> };
+
+const checksums = new WeakMap<Buffer, number>();
+
+/** A body that came in gzip has brought its CRC-32 along. */
+export function checksumOf(body: Buffer | string): number {
+  return checksums.get(body as Buffer) ?? crc32(body);
+}
 
 export function tooLarge(maxSize: number): HttpProblem {
   return new HttpProblem(`larger than ${formatSize(maxSize)}`, "lasting", "To allow it, raise maxSize.");
@@ -21,10 +30,19 @@ function gunzip(bytes: Buffer, options: Options): Buffer {
   if (!isGzip(bytes)) return bytes;
   try {
     // The trailer tells the size, so one buffer of that size will do.
-    return gunzipSync(bytes, {
-      ...options,
-      chunkSize: Math.min(bytes.readUInt32LE(bytes.length - 4), 4 * 1024 ** 2) + 64,
-    });
+    const chunkSize = Math.min(bytes.readUInt32LE(bytes.length - 4), 4 * 1024 ** 2) + 64;
+    const { maxOutputLength, finishFlush } = options;
+    const { buffer, engine } = gunzipSync(bytes, {
+      maxOutputLength,
+      finishFlush,
+      chunkSize,
+      info: true,
+    }) as unknown as Unpacked;
+    // Only a full collection frees an engine. While it holds its page, one is due every few hundred pages.
+    engine["_outBuffer"] = undefined;
+    if (bytes.readUInt32LE(bytes.length - 4) === buffer.length)
+      checksums.set(buffer, bytes.readUInt32LE(bytes.length - 8));
+    return buffer;
   } catch (error) {
     if (codeOf(error) !== "Z_BUF_ERROR") throw error;
     // Only the trailer may be missing: the stream inside, which follows a header and perhaps a name, must be whole.

@@ -1,6 +1,6 @@
 // What every kind of task does with a reply before it reads the body.
 import { merged } from "../base/merged.ts";
-import { STATUS_CODES } from "node:http";
+import { nodeHttp } from "../base/lazy.ts";
 import { headerOf, HttpProblem, isSuccess, redirectOf, type Reply } from "../http/messages.ts";
 import { MachineProblem, messageOf, Problem } from "../base/problem.ts";
 import { toList } from "../values/value.ts";
@@ -44,7 +44,10 @@ export async function attempt(
     if (!isSuccess(reply))
       return merged(
         receipt,
-        failure(`HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim(), isRetryable(status) ? "transient" : "lasting"),
+        failure(
+          `HTTP ${status} ${nodeHttp().STATUS_CODES[status] ?? ""}`.trim(),
+          isRetryable(status) ? "transient" : "lasting",
+        ),
       );
     if (status === 206 && !isWhole(reply)) return { ...receipt, ...failure("the server sent only a part (HTTP 206)") };
     const result: Outcome = await read(reply);

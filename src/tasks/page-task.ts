@@ -13,7 +13,7 @@ import { isList, paginateOf } from "../extract/page-graph.ts";
 import { fingerprintOf, isClosed, linksTo, otherPagerOf, rowsOf } from "../extract/page-signs.ts";
 import { send, validatorsOf } from "../http/cache.ts";
 import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts";
-import { isGzip, unpack } from "../http/unpack.ts";
+import { checksumOf, isGzip, unpack } from "../http/unpack.ts";
 import type { PageFacts } from "../values/expression.ts";
 import { FOLDER, isInFolder } from "../extract/folder.ts";
 import { toText } from "../values/value.ts";
@@ -273,7 +273,7 @@ export class PageWorker {
       listsNext:
         next && (paginate?.select ?? paginate?.header) === undefined && linksTo(document, next, paginate?.param),
       otherPager: job.pageNumber === 2 && paginate?.param ? otherPagerOf(document, paginate.param) : undefined,
-      fingerprint: mayBeError ? fingerprintOf(found, content, isSparse) : undefined,
+      fingerprint: mayBeError ? fingerprintOf(found, content, checksumOf, isSparse) : undefined,
       origins: found.findings && isFirst(`${job.type} origins`) ? originsOf(type, found) : undefined,
       filled,
       emptyFields,

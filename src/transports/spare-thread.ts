@@ -5,8 +5,8 @@ let spare: Worker | undefined;
 
 function spawn(): Worker {
   return new Worker(new URL("./thread.cjs", import.meta.url), {
-    execArgv: ["--no-warnings"],
-    resourceLimits: { maxYoungGenerationSizeMb: 24 },
+    execArgv: ["--no-warnings", ...(process.env.PROF ? process.execArgv : [])],
+    resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });
 }
 

@@ -48,6 +48,7 @@ export class ThreadPool {
   /** Of the last few replies. While most have no body to read, another thread would cost more than it gives. */
   private unchangedShare = 0;
   private nextId = 0;
+  private crash: Outcome | undefined;
 
   /** It grows once it has been crowded for `patience` milliseconds. */
   constructor(most: number | undefined, patience: number) {
@@ -75,6 +76,7 @@ export class ThreadPool {
   }
 
   private assign(pending: Pending): void {
+    if (this.crash) return pending.resolve(this.crash);
     let [thread] = this.threads;
     for (const other of this.threads) {
       if (other.warm && other.pending.size < (thread?.pending.size ?? 0)) thread = other;
@@ -111,9 +113,10 @@ export class ThreadPool {
     worker.on("error", (error) => {
       const isPagesFault = codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY" && Atomics.load(reading, 0) !== 0;
       if (isPagesFault) this.replace(thread, "reading it took more memory than there is");
-      else
-        for (const pending of thread.pending.values())
-          pending.resolve({ kind: "halt", cause: `A worker thread crashed: ${messageOf(error)}` });
+      else {
+        this.crash = { kind: "halt", cause: `A worker thread crashed: ${messageOf(error)}` };
+        for (const pending of thread.pending.values()) pending.resolve(this.crash);
+      }
     });
     this.threads.push(thread);
   }

@@ -1,4 +1,5 @@
 // The program of a worker thread. It is told of sites, takes batches of tasks and gives back outcomes.
+import { flushCompileCache } from "node:module";
 import { parentPort } from "node:worker_threads";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import { compileSite } from "../extract/site.ts";
@@ -71,5 +72,5 @@ function serve({ reading }: ThreadData): void {
   parentPort?.postMessage("[]");
 }
 
-void loadClient();
+void loadClient().then(() => flushCompileCache());
 parentPort?.once("message", serve);

@@ -49,4 +49,4 @@ if (folder) {
     suites.flatMap((suite) => Array.from(suite.matchAll(/^#data\n(.*?)\n?^#errors/gms), (match) => match[1])),
   );
 }
-check("generated", await fc.sample(markup, { seed: 1, numRuns: Number(generated) }));
+check("generated", await fc.sample(markup, { seed: Number(process.env.SEED ?? 1), numRuns: Number(generated) }));

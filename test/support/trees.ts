@@ -59,7 +59,7 @@ export function compareTrees(html) {
 
 const NAMES =
   `a a a b b i font nobr p p div div span span li ul ol dd dt dl h1 h2 pre form button table table tbody thead tr tr td td
-  th caption colgroup col select option optgroup svg g title desc math mi script style textarea iframe noscript template html head
+  th caption colgroup col select option optgroup svg g image foreignObject title desc math mi script style textarea iframe noscript template html head
   body br hr img input meta link base object ruby rt dialog search section x-y DIV Td noframes`.split(/\s+/);
 const ATTRIBUTES = [
   "",
@@ -143,13 +143,15 @@ const opening = fc.constantFrom(
   "<p>",
   "<ul><li>",
   "<svg>",
+  "<p><b><svg><a><foreignObject>",
+  "<table><td><svg><desc>",
   "<select>",
   "<head><noscript>",
 );
 
 const FORMATTING_SOUP = [
   "x",
-  ..."a b i p div span li h1 table td".split(" ").flatMap((tag) => [`<${tag} c=${tag}>`, `</${tag}>`]),
+  ..."a b i p div span li h1 form table td".split(" ").flatMap((tag) => [`<${tag} c=${tag}>`, `</${tag}>`]),
 ];
 const misnested = fc.array(fc.constantFrom(...FORMATTING_SOUP), { maxLength: 16, size: "max" });
 

@@ -5,6 +5,8 @@ import { giveUp, type Open, type OpenElements } from "./open-elements.ts";
 import * as T from "./tags.ts";
 
 function close(open: OpenElements, element: Open | null): void {
+  // parse5 closes it, though the standard does not. A page must not get two trees.
+  if (element && element.traits & T.FOREIGN) giveUp("a misplaced end tag in SVG or MathML");
   if (element) open.popThrough(element);
 }
 
@@ -48,8 +50,7 @@ export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean
       if (!open.quirks) close(open, openParagraph(open));
       break;
     case "form":
-      if (open.templates > 0) giveUp("a form in a template");
-      if (open.form) return;
+      if (open.form && open.templates === 0) return;
       break;
     case "option":
     case "optgroup":
@@ -64,11 +65,13 @@ export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean
     case "svg":
     case "math":
       reopenFormatting(open);
-      open.push(tag, T.FOREIGN);
+      open.push(tag, name === "math" ? T.FOREIGN | T.IN_MATH : T.FOREIGN);
       if (selfClosing) open.pop();
       return;
     case "body":
       return mergeAttributes(open, tag);
+    case "image":
+      return startInBody(open, T.tagNamed("img"), selfClosing);
     case "head":
       return;
   }
@@ -77,17 +80,22 @@ export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean
   if (traits & open.current.traits & T.HEADING) open.pop();
   if (traits & T.VOID) open.insert(tag);
   else open.push(tag);
-  if (name === "form") open.form = open.current;
+  if (name === "form" && open.templates === 0) open.form = open.current;
 }
 
 function endForm(open: OpenElements): void {
   const { form } = open;
-  if (open.templates > 0) giveUp("a form in a template");
+  if (open.templates > 0) return close(open, open.find("form", T.SCOPE));
   open.form = null;
   if (!form || !open.find("form", T.SCOPE)) return;
   while (open.current.traits & T.IMPLIED_END) open.pop();
-  if (open.current !== form) giveUp("a misplaced end of a form");
-  open.pop();
+  if (open.current === form) return open.pop();
+  if (open.find("form", 0) !== form) giveUp("a misplaced end of a form");
+  // What is open in it stays open.
+  let inner = open.current;
+  while (inner.parent && inner.parent !== form) inner = inner.parent;
+  inner.parent = form.parent;
+  open.depth--;
 }
 
 export function endInBody(open: OpenElements, { name, traits }: T.Tag): void {

@@ -40,7 +40,11 @@ export class Builder extends OpenElements {
       if (start === end) return;
     }
     if (traits & T.RAW_TEXT) return this.addText(start, end, name === "title" || name === "textarea" ? TEXT : VERBATIM);
-    if (this.formatting.length > 0 && this.selects === 0 && !(traits & (T.TABLE_FRAME | T.FOREIGN)))
+    if (
+      this.formatting.length > 0 &&
+      this.selects === 0 &&
+      (traits & T.HOLDS_HTML || !(traits & (T.TABLE_FRAME | T.FOREIGN)))
+    )
       reopenFormatting(this);
     if (this.inContent() && !(traits & T.TABLE_FRAME)) return this.addText(start, end, TEXT);
     SPACE.lastIndex = start;
@@ -56,7 +60,7 @@ export class Builder extends OpenElements {
 
   startTag(tag: T.Tag, selfClosing: boolean, contentStart: number): void {
     const { traits } = this.current;
-    if (traits & T.FOREIGN) return startInForeign(this, tag, selfClosing);
+    if (traits & T.FOREIGN && !(traits & T.HOLDS_HTML)) return startInForeign(this, tag, selfClosing);
     if (tag.traits & T.UNSUPPORTED) giveUp(`<${tag.name}>`);
     if (tag.name === "html") return this.startHtml(tag);
     if (!this.inContent() && this.startOutsideBody(tag)) return;
@@ -96,7 +100,8 @@ export class Builder extends OpenElements {
   }
 
   finish(): void {
-    if (this.templates > 0 || this.current.traits & T.RAW_TEXT) giveUp("the page ends inside a script or template");
+    if (this.templates > 0) giveUp("the page ends inside a template");
+    if (this.current.traits & T.RAW_TEXT) this.endCurrent();
     this.advanceTo(IN_BODY);
   }
 

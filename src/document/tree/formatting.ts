@@ -10,7 +10,7 @@ const MOST_MOVES = 8;
 
 /** Its place in the list, or -1. */
 function placeOf({ formatting }: OpenElements, name: string): number {
-  for (let place = formatting.length - 1; formatting[place]; place--)
+  for (let place = formatting.length - 1; place >= 0 && formatting[place]; place--)
     if (formatting[place]?.name === name) return place;
   return -1;
 }
@@ -47,7 +47,12 @@ function moveBlockOut(open: OpenElements, element: Open, block: Open, path: Open
   const inner = path.slice(0, path.indexOf(block));
   const between = path.slice(inner.length + 1);
   const { parent } = element;
-  if (!parent || between.some(({ traits }) => traits & (T.FORMATTING | T.FOREIGN)) || tree.lastObject >= block.index)
+  if (
+    !parent ||
+    parent.last !== element.index ||
+    between.some(({ traits }) => traits & (T.FORMATTING | T.FOREIGN)) ||
+    tree.lastObject >= block.index
+  )
     giveUp("misnested formatting");
   tree.moveAfter(block.index, element.index);
   const index = tree.wrapChildren(block.index, element.index);
@@ -67,8 +72,12 @@ function moveBlockOut(open: OpenElements, element: Open, block: Open, path: Open
 /** The standard's adoption agency. */
 export function endFormatting(open: OpenElements, name: string): void {
   const place = placeOf(open, name);
-  let element = open.formatting[place];
-  if (!element) return;
+  if (place < 0) return;
+  let element = open.formatting[place] as Open;
+  if (element === open.current && place === open.formatting.length - 1) {
+    open.formatting.pop();
+    return open.pop();
+  }
   for (let moves = 0; !element.isClosed; moves++) {
     if (moves === MOST_MOVES || open.find(name, T.SCOPE) !== element) giveUp("misnested formatting");
     const path: Open[] = [];

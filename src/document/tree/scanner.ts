@@ -3,12 +3,13 @@ import type { Builder } from "./builder.ts";
 import { asciiLower, type Markup } from "./markup.ts";
 import { giveUp } from "./open-elements.ts";
 import { endOfRawText } from "./raw-text.ts";
-import { FOREIGN, RAW_TEXT, type Tag, tagNamed } from "./tags.ts";
+import { VERBATIM } from "./rows.ts";
+import { FOREIGN, HOLDS_HTML, IN_MATH, RAW_TEXT, type Tag, tagNamed } from "./tags.ts";
 
 const [BANG, QUOTE, APOSTROPHE, SLASH, LESS, EQUALS, GREATER, QUESTION] = [33, 34, 39, 47, 60, 61, 62, 63] as const;
 const [SPACE, ENDS_TAG_NAME, ENDS_ATTRIBUTE_NAME, ENDS_VALUE, LETTER] = [1, 2, 4, 8, 16] as const;
 const COMMENT_END = /--!?>/g;
-const MOST_SHORT_NAMES = 1000;
+const HASH_BITS = 10;
 
 const CLASSES = Uint8Array.from({ length: 256 }, (_, code) => {
   const character = String.fromCharCode(code);
@@ -18,8 +19,8 @@ const CLASSES = Uint8Array.from({ length: 256 }, (_, code) => {
   return code === SLASH ? ENDS_TAG_NAME | ENDS_ATTRIBUTE_NAME : code === EQUALS ? ENDS_ATTRIBUTE_NAME : 0;
 });
 
-/** Most names are short, and are looked up by a number made of their characters. */
-const shortNames = new Map<number, Tag>();
+/** The names met lately, by their hash. Finding one here takes no new string. */
+const recentTags = Array.from({ length: 1 << HASH_BITS }, () => ({ spelling: new Uint8Array(0), tag: tagNamed("") }));
 
 function classAt(bytes: Uint8Array, at: number): number {
   return CLASSES[bytes[at] as number] as number;
@@ -33,6 +34,7 @@ export class Scanner {
   /** Of the last `>`. A search that ends at one and starts no later than this needs no other limit. */
   private readonly last: number;
   private isSelfClosing = false;
+  private nameEnd = 0;
 
   constructor(builder: Builder) {
     this.builder = builder;
@@ -45,10 +47,9 @@ export class Scanner {
   scan(): void {
     const { builder, bytes, source, last } = this;
     if (source.includes("\0")) giveUp("a zero byte");
-    if (source.includes("<", last + 1)) giveUp("the page ends inside a tag");
     let textStart = 0;
     for (let at = 0; at < last;) {
-      if (bytes[at] !== LESS && (at = source.indexOf("<", at)) < 0) break;
+      if (bytes[at] !== LESS && ((at = source.indexOf("<", at)) < 0 || at > last)) break;
       const next = bytes[at + 1] as number;
       const isStartTag = (CLASSES[next] as number) & LETTER;
       if (!isStartTag && next !== SLASH && next !== BANG && next !== QUESTION) {
@@ -62,6 +63,7 @@ export class Scanner {
           ? this.endTag(at + 2)
           : this.declaration(at + 1);
     }
+    if (source.includes("<", Math.max(textStart, last))) giveUp("the page ends inside a tag");
     if (textStart < source.length) builder.text(textStart, source.length);
     builder.finish();
   }
@@ -70,9 +72,8 @@ export class Scanner {
 
   private startTag(start: number): number {
     const { builder } = this;
-    const nameEnd = this.endOf(start, ENDS_TAG_NAME);
-    const tag = this.tagAt(start, nameEnd);
-    const end = this.attributes(nameEnd);
+    const tag = this.tagAt(start);
+    const end = this.attributes(this.nameEnd);
     builder.startTag(tag, this.isSelfClosing, end);
     if (!(tag.traits & RAW_TEXT) || builder.current.traits & FOREIGN || builder.current.name !== tag.name) return end;
     const textEnd = endOfRawText(this.source, end, tag.name);
@@ -83,9 +84,8 @@ export class Scanner {
   private endTag(start: number): number {
     const { builder, bytes } = this;
     if (!(classAt(bytes, start) & LETTER)) return bytes[start] === GREATER ? start + 1 : this.bogusComment(start);
-    const nameEnd = this.endOf(start, ENDS_TAG_NAME);
-    const tag = this.tagAt(start, nameEnd);
-    const end = this.attributes(nameEnd);
+    const tag = this.tagAt(start);
+    const end = bytes[this.nameEnd] === GREATER ? this.nameEnd + 1 : this.attributes(this.nameEnd);
     builder.endTag(tag);
     return end;
   }
@@ -94,7 +94,7 @@ export class Scanner {
     const { builder, source } = this;
     if (source.startsWith("!--", start)) return this.comment(start + 3);
     if (source[start] === "?") return this.bogusComment(start);
-    if (source.startsWith("![CDATA[", start) && builder.current.traits & FOREIGN) giveUp("CDATA");
+    if (source.startsWith("![CDATA[", start) && builder.current.traits & FOREIGN) return this.characterData(start + 8);
     if (source.slice(start, start + 8).toLowerCase() !== "!doctype") return this.bogusComment(start + 1);
     const end = source.indexOf(">", start);
     builder.doctype(source.slice(start + 1, end));
@@ -109,6 +109,13 @@ export class Scanner {
     const end = emptyLength > 0 ? start + emptyLength : COMMENT_END.lastIndex;
     builder.comment(start, emptyLength > 0 ? start : end - (source[end - 2] === "!" ? 4 : 3));
     return end;
+  }
+
+  private characterData(start: number): number {
+    const end = this.source.indexOf("]]>", start);
+    if (end < 0 || this.builder.current.traits & (HOLDS_HTML | IN_MATH)) giveUp("CDATA");
+    if (end > start) this.builder.addText(start, end, VERBATIM);
+    return end + 3;
   }
 
   private bogusComment(start: number): number {
@@ -160,19 +167,19 @@ export class Scanner {
     return at;
   }
 
-  private tagAt(start: number, end: number): Tag {
+  private tagAt(start: number): Tag {
     const { bytes } = this;
-    let code = end - start <= 6 ? 0 : -1;
-    for (let index = start; index < end && code >= 0; index++) {
-      const byte = bytes[index] as number;
-      // The digits of h1 to h5 take the places past z.
-      const place = byte >= 97 && byte <= 122 ? byte - 96 : byte >= 49 && byte <= 53 ? byte - 22 : -1;
-      code = place < 0 ? -1 : code * 32 + place;
-    }
-    const known = shortNames.get(code);
-    if (known) return known;
-    const tag = tagNamed(asciiLower(this.markup.slice(start, end)));
-    if (code >= 0 && shortNames.size < MOST_SHORT_NAMES) shortNames.set(code, tag);
-    return tag;
+    let end = start;
+    let hash = 0;
+    while (!(classAt(bytes, end) & ENDS_TAG_NAME)) hash = Math.imul(hash + (bytes[end++] as number), 0x9e3779b1);
+    this.nameEnd = end;
+    const recent = recentTags[hash >>> (32 - HASH_BITS)] as (typeof recentTags)[number];
+    const { spelling } = recent;
+    let same = 0;
+    if (spelling.length === end - start)
+      while (same < spelling.length && spelling[same] === bytes[start + same]) same++;
+    if (same === end - start) return recent.tag;
+    recent.spelling = new Uint8Array(bytes.subarray(start, end));
+    return (recent.tag = tagNamed(asciiLower(this.markup.slice(start, end))));
   }
 }

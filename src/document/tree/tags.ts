@@ -23,8 +23,10 @@ export const UNSUPPORTED = 1 << 14;
 export const SELECT_PART = 1 << 15;
 /** Formatting that was cut short does not go on at it. Nor does it at a tag that closes a paragraph. */
 export const NOT_FORMATTED = 1 << 17;
-/** Set on elements, not tags: it is in SVG or MathML. */
+/** These three are set on elements, not tags. It is in SVG or MathML. */
 export const FOREIGN = 1 << 16;
+export const IN_MATH = 1 << 18;
+export const HOLDS_HTML = 1 << 19;
 
 const CONTAINERS = `address article aside blockquote center details dir div dl fieldset figcaption figure footer header
   hgroup main menu nav ol section summary ul pre dd dt`;
@@ -48,7 +50,7 @@ const GROUPS: [traits: number, names: string][] = [
   [NOT_FORMATTED, "iframe noembed param rb rp rt rtc source table textarea track"],
   [IMPLIED_END, "dd dt li optgroup option p rb rp rt rtc"],
   [SELECT_PART, "select optgroup option"],
-  [UNSUPPORTED, "frame frameset image listing plaintext xmp"],
+  [UNSUPPORTED, "frame frameset listing plaintext xmp"],
   [
     LEAVES_FOREIGN,
     `b big blockquote body br center code dd div dl dt em embed font head hr i img li listing menu meta nobr ol p pre ruby
@@ -78,6 +80,3 @@ for (const [traits, names] of GROUPS) {
 export function tagNamed(name: string): Tag {
   return TAGS.get(name) ?? { name: interned(name), traits: 0, code: 0 };
 }
-
-/** Foreign elements whose children are HTML again. */
-export const HOLDS_HTML = new Set("foreignobject desc title mi mo mn ms mtext annotation-xml".split(" "));
