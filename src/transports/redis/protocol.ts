@@ -19,6 +19,7 @@ export const HEARTBEAT_MS = 1000;
 export const NOTICE_TTL_MS = 15_000;
 /** A dead worker's tasks are free again after the lock has run out and two checks have seen it. */
 export const STALLS = { lockDuration: 6000, lockRenewTime: 1500, stalledInterval: 1500, maxStalledCount: 100 };
+const [MANY_TASKS, GATHERING_MS] = [64, 4];
 export const FORGOTTEN = { removeOnComplete: true, removeOnFail: true };
 
 /** What a worker must know of a crawl. */
@@ -43,6 +44,12 @@ export const answersKey = (crawl: string, worker: string): string => `${PREFIX}:
 export const noticeKey = (crawl: string): string => `${PREFIX}:notice:${crawl}`;
 export const taskQueue = (crawl: string): string => `${crawl}-tasks`;
 export const outcomeQueue = (crawl: string): string => `${crawl}-outcomes`;
+
+/** While many tasks are under way, none is idle for a short wait, and the message that follows it carries more of them. */
+export function afterGathering(tasksUnderWay: number, send: () => void): void {
+  if (tasksUnderWay > MANY_TASKS) setTimeout(send, GATHERING_MS);
+  else setImmediate(send);
+}
 
 export function openQueue<T>(name: string, connection: Redis): Bullmq.Queue<T, void, string, T, void, string> {
   const queue = new (bullmq().Queue)<T, void, string, T, void, string>(name, {

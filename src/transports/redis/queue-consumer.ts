@@ -4,6 +4,7 @@ import type { Redis } from "ioredis";
 import { formatSize } from "../../values/units.ts";
 import { failure, type Outcome, type Transport } from "../../tasks/task.ts";
 import {
+  afterGathering,
   bullmq,
   FORGOTTEN,
   isShared,
@@ -28,19 +29,19 @@ export class QueueConsumer {
   private readonly worker: Worker<TaskBatch>;
   private readonly questions: Questions;
   private outbox: { batch: OutcomeBatch; sent: Promise<unknown>; bytes: number } | undefined;
+  private running = 0;
   private readonly takes: (bytes: number) => Promise<boolean>;
 
   constructor(crawl: string, redis: Redis, concurrency: number, run: Transport["run"]) {
     this.questions = new Questions(crawl, redis);
     this.outcomes = openQueue(outcomeQueue(crawl), redis);
     this.takes = sizeCheckerFor(redis);
-    const perform = async ([id, task]: TaskBatch[number]): Promise<unknown> =>
-      this.send(
-        id,
-        isShared(task)
-          ? toWire(await run(task, { ask: this.questions.askFor(id) }))
-          : failure("a worker refused this kind of task"),
-      );
+    const perform = async ([id, task]: TaskBatch[number]): Promise<unknown> => {
+      if (!isShared(task)) return this.send(id, failure("a worker refused this kind of task"));
+      this.running++;
+      const outcome = await run(task, { ask: this.questions.askFor(id) }).finally(() => this.running--);
+      return this.send(id, toWire(outcome));
+    };
     this.worker = new (bullmq().Worker)<TaskBatch>(
       taskQueue(crawl),
       async ({ data }) => void (await Promise.all(data.map(perform))),
@@ -57,7 +58,7 @@ export class QueueConsumer {
     await this.outcomes.close();
   }
 
-  /** Outcomes of one turn of the event loop travel together, while they are small. */
+  /** Outcomes that come together travel together, while they are small. */
   private async send(id: number, outcome: Outcome): Promise<unknown> {
     const bytes = Buffer.byteLength(JSON.stringify(outcome)) + FRAME_BYTES;
     if (bytes > SURE_BYTES && !(await this.takes(bytes)))
@@ -68,7 +69,7 @@ export class QueueConsumer {
       });
     if (!this.outbox || this.outbox.bytes + bytes > SURE_BYTES) {
       const batch: OutcomeBatch = [];
-      const sent = new Promise((resolve) => setImmediate(resolve)).then(() => {
+      const sent = new Promise<void>((resolve) => afterGathering(this.running, resolve)).then(() => {
         this.outbox = undefined;
         return this.outcomes.add("outcomes", batch, FORGOTTEN);
       });

@@ -133,7 +133,8 @@ export class RedisTransport implements Transport {
   }
 
   private post(id: number): void {
-    if (this.outbox.push(id) === 1) process.nextTick(() => this.flush());
+    if (this.outbox.push(id) === 1)
+      wire.afterGathering(this.latency < QUICK_MS ? this.open.size : 0, () => this.flush());
   }
 
   private flush(): void {
@@ -141,7 +142,7 @@ export class RedisTransport implements Transport {
     while (this.outbox.length > 0) {
       const job = this.open.get(this.outbox[0] ?? 0)?.task.job;
       const isQuick = this.latency < QUICK_MS && job?.kind === "page" && !job.browser;
-      const ids = this.outbox.splice(0, isQuick ? QUICK_TASKS_A_JOB : 1);
+      const ids = this.outbox.splice(0, isQuick ? Math.max(QUICK_TASKS_A_JOB, this.open.size >> 3) : 1);
       const jobId = `t${++this.lastId}`;
       const data = ids.flatMap((id): wire.TaskBatch => {
         const open = this.open.get(id);
