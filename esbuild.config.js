@@ -1,11 +1,12 @@
 // Builds dist/. Every run loads the packages in devDependencies that src imports, and a bundle loads several times faster
 // than their hundreds of files. Packages in `dependencies` stay outside: they are native, or loaded only by runs that need them.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Ajv } from "ajv";
 import standaloneCode from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
+import { billOfMaterials, licencesOf, packagesOf } from "./scripts/bundled-packages.js";
 
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const { dependencies, peerDependencies } = readJson("package.json");
@@ -52,15 +53,6 @@ const encodingTables = {
   },
 };
 
-function licencesOf(inputs) {
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  return [...folders].toSorted().map((folder) => {
-    const { name, version, license } = readJson(`${folder}/package.json`);
-    const file = readdirSync(folder).find((entry) => /^licen[sc]e/i.test(entry));
-    return `${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, "utf8").trim() : ""}\n`;
-  });
-}
-
 rmSync("dist", { recursive: true, force: true });
 const shared = {
   outdir: "dist",
@@ -70,6 +62,8 @@ const shared = {
   tsconfig: "tsconfig.json",
   mainFields: ["module", "main"],
   metafile: true,
+  sourcemap: true,
+  sourcesContent: false,
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 500,
@@ -99,7 +93,9 @@ writeFileSync("dist/schema-mistakes.cjs", validatorFor(schema, { allErrors: true
 const used = builds
   .flatMap(({ metafile }) => Object.values(metafile.outputs))
   .flatMap(({ inputs }) => Object.keys(inputs));
-writeFileSync("dist/LICENSES.txt", licencesOf(used).join(`\n${"-".repeat(72)}\n\n`));
+const bundled = packagesOf(used);
+writeFileSync("dist/LICENSES.txt", licencesOf(bundled));
+writeFileSync("dist/bundled.cdx.json", billOfMaterials(readJson("package.json"), bundled));
 
 // Only the declarations that the library's entry leads to are kept: the rest name packages that users do not have.
 const compiler = join("node_modules", "typescript", readJson("node_modules/typescript/package.json").bin.tsc);

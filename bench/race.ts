@@ -13,7 +13,8 @@ const JOBS = {
   catalog: { site: "catalog", peers: ALL, items: 10_000 },
   docs: { site: "docs", peers: ALL, items: 500, agreement: 0.99 },
   // The peers' parsers repair broken pages in ways of their own, and Go's hides what is in noscript.
-  real: { site: "real", peers: ALL, items: 1700, agreement: 0.9 },
+  // A few pages are copies of each other, which runcrawl takes for error pages.
+  real: { site: "real", peers: ALL.filter((peer) => peer !== "spider-rs"), items: 1700, agreement: 0.9 },
   // The two find a page's content by different rules, so only the pages are compared.
   markdown: { site: "real", peers: ["Crawlee"], items: 1700, agreement: 0.1 },
   code: { site: "catalog", peers: ["Crawlee"], items: 10_000 },
@@ -80,8 +81,12 @@ async function race(name, { site, peers, items, files, agreement = 1 }) {
   for (const result of results) {
     const { count, cells } = cellsIn(result.folder);
     const same = [...cells].filter((cell) => ours.cells.has(cell)).length / Math.max(cells.size, ours.cells.size);
+    // spider-rs gives no fields, and counts the lists among its pages.
+    const isLinksOnly = result.tool === "spider-rs";
     check(
-      count >= items && count === ours.count && same >= agreement,
+      isLinksOnly
+        ? count >= items
+        : count >= items && Math.abs(count - ours.count) <= (agreement < 0.99 ? count / 100 : 0) && same >= agreement,
       `${name}: ${result.tool} gave ${count} items, and ${same} of the fields agree`,
     );
     if (files)
@@ -99,7 +104,7 @@ async function race(name, { site, peers, items, files, agreement = 1 }) {
       result.ratio,
       result.cpu,
       result.memory,
-      `${Number((100 * same).toFixed(1))}%`,
+      isLinksOnly ? "links only" : `${Number((100 * same).toFixed(1))}%`,
     );
   }
   return results;

@@ -1,4 +1,5 @@
 // Time and memory as a crawl grows: npm run bench:scale -- [pages] [hosts] [resume] [heavy]
+// PAGES sets the size of the larger crawl of "pages".
 import { once } from "node:events";
 import { statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -44,10 +45,11 @@ await startNginx(HOSTS);
 printHead("Job", "Wall (s)", "Pages a second", "Peak (MB)");
 await runChosen({
   async pages() {
+    const most = Number(process.env.PAGES ?? 1_000_000);
     const crawlOf = (lists) => tiny(`${SITE}/tiny/list/{1..${lists}}`, { perHost: 32 });
     checkFlat(
       await row("100,000 pages", crawlOf(1000), 100_000),
-      await row("1,000,000 pages", crawlOf(10_000), 1_000_000),
+      await row(`${most.toLocaleString("en")} pages`, crawlOf(most / 100), most),
     );
   },
   async hosts() {

@@ -54,7 +54,9 @@ test("an expression gives the same by its shortcut as by the interpreter", async
         .tuple(fc.constantFrom("exists", "not", "lowercase", "uppercase"), tie("source"))
         .map(([name, inner]) => `$${name}(${inner})`),
       fc.tuple(tie("source"), tie("source")).map((parts) => `$contains(${parts.join()})`),
-      fc.tuple(tie("source"), tie("source"), tie("source")).map(([test, yes, no]) => `(${test} ? ${yes} : ${no})`),
+      fc
+        .tuple(tie("source"), tie("source"), tie("source"))
+        .map(([condition, yes, no]) => `(${condition} ? ${yes} : ${no})`),
     ),
   }));
   const value = fc.constantFrom(null, 0, 1, -3, 0.1, 1e21, "", "x", "Xy", true, false, [], [1], { k: 1 });

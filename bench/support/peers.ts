@@ -39,10 +39,6 @@ export function browserPeers() {
   return nodePeer("browser-jobs", "@crawlee/playwright", "playwright");
 }
 
-/** It gives each page's links and no fields, so it races apart. */
-export const spider = () =>
-  nodePeer("spider-jobs", "@spider-rs/spider-rs@0.0.157", "@spider-rs/spider-rs-linux-x64-gnu@0.0.157");
-
 /** Each gives the command to which a job's name and the site's URL are added. */
 export const PEERS = {
   Scrapy: () => [
@@ -50,6 +46,8 @@ export const PEERS = {
     join(BENCH, "peers", "scrapy_jobs.py"),
   ],
   Crawlee: () => nodePeer("crawlee-jobs", "@crawlee/cheerio", "sharp", "@mozilla/readability", "linkedom", "turndown"),
+  "spider-rs": () =>
+    nodePeer("spider-jobs", "@spider-rs/spider-rs@0.0.157", "@spider-rs/spider-rs-linux-x64-gnu@0.0.157"),
   "Go loop"() {
     debian("golang-go", "golang-github-puerkitobio-goquery-dev");
     run("go", ["build", "-o", join(WORK, "loop"), join(BENCH, "peers", "loop.go")], {

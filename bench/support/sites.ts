@@ -45,6 +45,7 @@ export function photo(seed, width, height) {
 
 const CONTENT = {
   catalog() {
+    put("catalog/index.html", listPage(range(100).map((page) => `list/${page}.html`)));
     for (const id of range(10_000)) put(`catalog/p/${id}.html`, productPage(id));
     for (const page of range(100))
       put(`catalog/list/${page}.html`, listPage(range(100).map((row) => `../p/${page * 100 + row}.html`)));

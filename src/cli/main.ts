@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setSourceMapsSupport } from "node:module";
 import { CommanderError } from "commander";
 import { CrawlFileError } from "../plan/diagnostic.ts";
 import { messageOf, Problem, UsageProblem } from "../base/problem.ts";
@@ -6,7 +7,7 @@ import { DIAGNOSTIC_FORMATS } from "./diagnostics.ts";
 import { buildProgram } from "./program.ts";
 import { Interrupted } from "./signals.ts";
 import { paint, say } from "./terminal.ts";
-import { cacheCompiledCode } from "./tuning.ts";
+import { cacheCompiledCode } from "./code-cache.ts";
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -31,6 +32,7 @@ cacheCompiledCode();
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 // What libraries say of their own experimental parts is nothing that a user can act on.
 if (!process.env.RUNCRAWL_DEBUG) process.removeAllListeners("warning");
+else setSourceMapsSupport(true, { nodeModules: true });
 process.on("uncaughtException", (error) => void exit(explain(error)));
 
 let exitCode = 0;

@@ -41,7 +41,7 @@ export function observe(root: Document | ShadowRoot): void {
 }
 
 function tracked(start: typeof native.setTimeout, repeats: boolean): typeof window.setTimeout {
-  return (handler, delay = 0, ...rest: unknown[]) => {
+  return (handler, delay = 0, ...values: unknown[]) => {
     if (delay > LONGEST_TIMER_MS && typeof handler !== "function") return start(handler, delay);
     const likeness = `${delay} ${String(handler).slice(0, 200)}`;
     const id = start(() => {
@@ -49,7 +49,7 @@ function tracked(start: typeof native.setTimeout, repeats: boolean): typeof wind
       if (seal.isSet) return;
       noteGrowth();
       fruitless.add(likeness);
-      if (typeof handler === "function") Reflect.apply(handler, window, rest);
+      if (typeof handler === "function") Reflect.apply(handler, window, values);
       else start(handler);
     }, delay);
     if (delay <= LONGEST_TIMER_MS) timers.set(id, { likeness, delay });

@@ -16,7 +16,7 @@ export function setSeal(): void {
   seal.isSet = true;
   window.fetch = () => new Promise(() => undefined);
   XMLHttpRequest.prototype.send = () => undefined;
-  Object.defineProperty(document, "cookie", { get: () => "", set: () => undefined, configurable: true });
+  Object.defineProperty(document, "cookie", { get: () => "", set() {}, configurable: true });
   // This drops every listener of the page's, and stops its parser and its requests.
   document.open();
   clearStorage();

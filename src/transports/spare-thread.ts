@@ -5,7 +5,7 @@ let spare: Worker | undefined;
 
 function spawn(): Worker {
   return new Worker(new URL("./thread.cjs", import.meta.url), {
-    execArgv: ["--no-warnings", ...(process.env.PROF ? process.execArgv : [])],
+    execArgv: [process.env.RUNCRAWL_DEBUG ? "--enable-source-maps" : "--no-warnings"],
     resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });
 }

@@ -1,5 +1,5 @@
 // The differential check: npm run check:trees -- [DATA_FOLDER] [GENERATED_CASES]
-// DATA_FOLDER holds real pages, as *.html.gz at any depth, and html5lib/*.dat.
+// SEED chooses other generated cases. DATA_FOLDER holds real pages, as *.html.gz at any depth, and html5lib/*.dat.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -29,7 +29,7 @@ function check(title, cases) {
       );
   }
   const fellBack = [...reasons.values()].reduce((sum, count) => sum + count, 0);
-  const commonest = [...reasons].toSorted((a, b) => b[1] - a[1]).slice(0, Number(process.env.REASONS ?? 3));
+  const commonest = [...reasons].toSorted((a, b) => b[1] - a[1]).slice(0, 3);
   console.log(
     `${title}: ${cases.length} cases, ${wrong} wrong, ${((100 * fellBack) / cases.length).toFixed(1)}% fell back (${commonest.map(([reason, count]) => `${count} ${reason}`).join(", ")})`,
   );

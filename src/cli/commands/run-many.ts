@@ -16,7 +16,6 @@ import { runTable, type TableRow } from "../run-table.ts";
 import { Interrupted, stopSignal } from "../signals.ts";
 import { verdict } from "../summary.ts";
 import { paint, say } from "../terminal.ts";
-import { tuneV8 } from "../tuning.ts";
 import { cacheOf, retryCommand, type RunFlags, saveStats } from "./run.ts";
 
 const USUAL_JOBS = 4;
@@ -58,7 +57,6 @@ export async function runMany(paths: string[], flags: RunFlags): Promise<number>
   };
   saveAllStats();
   const plans = jobs.flatMap(({ plan }) => plan ?? []);
-  tuneV8({ hasImages: plans.some(({ hasImages }) => hasImages) });
   const [signal, shared] = [stopSignal(), new SharedResources(plans, flags.threads)];
   setMaxListeners(0, signal, process.stdout);
   const tableNow = (): string => {

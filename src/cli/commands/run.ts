@@ -1,11 +1,10 @@
 // `run`, `retry` and `replay`.
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, parse } from "node:path";
 import { loadPlan, type LoadSettings } from "../../plan/load.ts";
 import type { Variables } from "../../plan/variables.ts";
 import type { Choice } from "../../run/choose-run.ts";
 import { type Report, reportOfNoRun } from "../../run/report.ts";
-import { stateFolderOf } from "../../run/state-folder.ts";
 import { historyOf, type PastRun } from "../../run/history.ts";
 import { BatchRunner, type BatchRunnerSettings } from "../../run/batch-runner.ts";
 import { ReaderLeft } from "../../stages/export.ts";
@@ -15,7 +14,6 @@ import { type Progress, showProgress } from "../progress.ts";
 import { Interrupted, stopSignal } from "../signals.ts";
 import { headline, summary, verdict } from "../summary.ts";
 import { paint, say } from "../terminal.ts";
-import { tuneV8 } from "../tuning.ts";
 
 export interface RunFlags extends Choice {
   outputs?: LoadSettings["outputs"];
@@ -95,9 +93,6 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
 
 async function runCrawl(file: string, flags: RunFlags, onStart: (runner: BatchRunner) => void): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var, outputs: flags.outputs, printsByDefault: true });
-  const reusesPages =
-    Object.values(plan.site.pages).some(({ reuse }) => reuse) && existsSync(stateFolderOf(plan, flags.state));
-  tuneV8({ hasImages: plan.hasImages, reusesPages });
   const retry = retryCommand(file, flags, plan.redact);
   let progress: Progress | undefined;
   const current = new BatchRunner(plan, {

@@ -6,7 +6,6 @@ import { WorkerDaemon } from "../../transports/redis/worker-daemon.ts";
 import { connectForQueues } from "../../transports/redis/protocol.ts";
 import { type Interrupted, stopSignal } from "../signals.ts";
 import { oneLine, say } from "../terminal.ts";
-import { tuneV8 } from "../tuning.ts";
 
 export async function worker({
   redis: url,
@@ -17,7 +16,6 @@ export async function worker({
   tasks?: number;
   threads?: number;
 }): Promise<number> {
-  tuneV8();
   const signal = stopSignal();
   const daemon = new WorkerDaemon(await connectForQueues(url), {
     tasks,

@@ -6,7 +6,7 @@ import { Tab } from "./tab.ts";
 
 const MOST_TABS = Math.min(Math.max(availableParallelism(), 4), 16);
 /** A tab's process grows with each page. */
-const PAGES_A_TAB = 100;
+const PAGES_A_TAB = 60;
 
 const inTurn = atMost(MOST_TABS);
 let running: Promise<Chromium> | undefined;
