@@ -4,8 +4,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { QUIET } from "../src/schema/place.ts";
 import { compileExpression } from "../src/values/expression.ts";
-import { project, scrape, withItems } from "./support/command.ts";
-import { range, serve, typed } from "./support/site.ts";
+import { project, scrape, until, withItems } from "./support/command.ts";
+import { links, range, serve, typed } from "./support/site.ts";
 
 test("a list of ids is not stored with the request for each", async () => {
   const site = await serve({ "/": { ids: range(3000) }, "*": ({ path }) => ({ title: path }) });
@@ -76,4 +76,18 @@ test("an expression gives the same by its shortcut as by the interpreter", async
   );
   await fc.assert(property, { numRuns: 4000 });
   expect(shortcuts).toBeGreaterThan(800);
+});
+
+test("a page of very many links is queued in slices, and loses none when the run is stopped among them", async () => {
+  const site = await serve({ "/": `<h1>top</h1>${links(range(21_000).map((id) => `/p/${id}`))}`, "*": () => null });
+  const pages = { list: { fields: { id: "h1" }, follow: { select: "a", to: "page" } }, page: { fields: { id: "h1" } } };
+  const shop = project({ start: `${site.url}/`, pages, pipeline: [{ export: "out.jsonl" }] });
+  const { child, done } = shop.start();
+  await until(() => site.hits("/p/1") > 0);
+  child.kill("SIGINT");
+  expect((await done).code).toBe(130);
+  site.routes["*"] = ({ path }) => `<h1>${path}</h1>`;
+  await shop.ok();
+  const ids = shop.lines("out.jsonl").map(({ id }) => id);
+  expect([ids.length, new Set(ids).size]).toEqual([21_001, 21_001]);
 });

@@ -283,6 +283,8 @@ export class Crawler {
         const judged: Judged = this.chainJudge.judges(lease.request)
           ? await this.chainJudge.judge(lease, fetched)
           : fetched;
+        const slices = this.committer.followEarly(lease, judged);
+        while (this.phase !== "over" && !slices.next().done) await new Promise(setImmediate);
         if (this.phase === "over") return;
         this.committer.record(lease, judged);
         if (fetched.outcome.reply && judged.verdict?.kind !== "ended")

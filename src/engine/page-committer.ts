@@ -1,7 +1,7 @@
 // Writes down what came of a page. Each method runs without a pause, so all that it writes falls in one transaction.
 import { merged } from "../base/merged.ts";
 import type { Listing } from "../document/sitemap.ts";
-import { usableUrl } from "../extract/links.ts";
+import { type Link, usableUrl } from "../extract/links.ts";
 import { isList, paginateOf, type SiteSpec } from "../extract/page-graph.ts";
 import { readsNew } from "../extract/until.ts";
 import type { ChainPage } from "../state/chain-pages.ts";
@@ -48,6 +48,8 @@ export interface PageCommitterParts {
 
 const MOST_WAITING_CHAINS = 100;
 
+const LINKS_A_SLICE = 20_000;
+
 export class PageCommitter {
   private readonly parts: PageCommitterParts;
   private readonly placeholders: Placeholders;
@@ -56,6 +58,7 @@ export class PageCommitter {
   private readonly audit: PageAudit;
   private readonly endless: EndlessSites;
   private readonly sampler: PageSampler;
+  private readonly followed = new WeakMap<Link[], Link[]>();
 
   constructor(parts: PageCommitterParts) {
     const { database, site, progress } = parts;
@@ -85,6 +88,20 @@ export class PageCommitter {
     this.follow(lease, visit, url);
     this.goOn(lease, visit.next, url);
     return true;
+  }
+
+  /**
+   * Queues the links of a page that has very many, a slice at a time, so that Ctrl-C is heard between slices. If the run is
+   * cut off before `record`, the page is read again and its links are found to be seen.
+   */
+  *followEarly(lease: Lease, { outcome, request, verdict }: Judged): Generator<void> {
+    if (outcome.kind !== "page" || verdict || outcome.links.length <= LINKS_A_SLICE) return;
+    // One of these may give an item, which must be committed with its page.
+    if (outcome.links.some(({ optional }) => optional)) return;
+    const links = this.endless.linksToFollow(lease.request, outcome, this.parts.progress);
+    this.followed.set(outcome.links, links);
+    for (let start = 0; start < links.length; start += LINKS_A_SLICE)
+      yield this.follow(lease, { links: links.slice(start, start + LINKS_A_SLICE) }, request.url);
   }
 
   record(lease: Lease, judged: Judged): void {
@@ -204,11 +221,12 @@ export class PageCommitter {
     if (result.replyFacts) Object.assign(facts, result.replyFacts);
     const isIncomplete = result.notes.some(({ kind }) => kind === "item") || result.isPartial || undefined;
     if (isIncomplete) this.parts.pageLinks?.noteUnread(lease.request.key);
-    const links = this.endless.linksToFollow(lease.request, result, progress);
+    const followed = this.followed.get(result.links);
+    const links = followed ?? this.endless.linksToFollow(lease.request, result, progress);
     const visit = { links, next, items: this.merges(to) && chain !== lease.id ? 0 : count };
     // A page that gave nothing may have been an error, and costs little to read again.
     const visits = site.pages[to]?.once && !isEmpty ? keys.map((key): [string, Visit] => [key, visit]) : [];
-    this.follow(lease, visit, url);
+    if (!followed) this.follow(lease, visit, url);
     for (const row of result.unlinkedRows)
       if (this.placeholders.forRow(row, facts) === undefined) this.parts.pageLinks?.noteUnread(lease.request.key);
     if (this.merges(to))
@@ -238,7 +256,7 @@ export class PageCommitter {
     return entry;
   }
 
-  private follow({ request }: Lease, { links }: Visit, referer: string): void {
+  private follow({ request }: Lease, { links }: Pick<Visit, "links">, referer: string): void {
     for (const link of links) {
       const added = this.parts.intake.offer(link, request.depth + 1, referer);
       // Pages of one type that link to each other would make a record of every link on the site.
