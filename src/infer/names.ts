@@ -86,12 +86,8 @@ export function meaningOf(part: Part, page: Document): Meaning {
     /\d/.test(text) &&
     /[^\d\s.,]|\d\.\d+\.\d/.test(text) &&
     // To try every language takes half a second, which only a year or a foreign letter is worth.
-    readDate(
-      text,
-      /(19|20)\d\d|[^ -~]/.test(text) ? {} : { locale: page.language || "en" },
-      page.facts.fetchedAt,
-      page.language,
-    ) !== undefined;
+    readDate(text, {}, page.facts.fetchedAt, page.language || (/(19|20)\d\d|[^ -~]/.test(text) ? "" : "en")) !==
+      undefined;
   const type = firstOf(part).name === "time" || shareOf(texts, isDate) >= 0.9 ? "date" : typeOf(texts);
   if (type === "date") return { name: label ? named : /start|end/.test(marked ?? "") ? marked : "date", type };
   if (type === "price")
