@@ -320,3 +320,13 @@ test("an S3 service that is named in the AWS config file, and takes the bucket o
   });
   expect(stored.get("/out.jsonl")).toBe('{"id":1}\n');
 });
+
+test("a SQLite table may be renamed, or have very large ids of its own", async () => {
+  const id = "1234567890123456789";
+  const shop = await withItems([{ id, name: "a" }], [{ export: { to: "out.sqlite", table: "goods", key: "id" } }]);
+  await shop.ok();
+  using database = new DatabaseSync(shop.path("out.sqlite"));
+  database.exec("ALTER TABLE goods RENAME TO old_goods; CREATE TABLE goods (id INTEGER PRIMARY KEY, name TEXT)");
+  for (const _ of range(2)) await shop.ok();
+  expect(database.prepare("SELECT CAST(id AS TEXT) AS id, name FROM goods").all()).toEqual([{ id, name: "a" }]);
+});

@@ -104,3 +104,20 @@ test("a key that comes twice in an empty table's first load is one row", async (
   const stored = await postgres.rows("items");
   expect([stored.length, stored.filter(({ night }) => night === 'la"st').length]).toEqual([11_000, 1000]);
 });
+
+test("a keyed table may be renamed or have an identity for its key, and a system column is named", async (context) => {
+  const postgres = await startPostgres(context);
+  const shop = await withItems([{ id: 1, name: "a" }], [{ export: { to: postgres.url, table: "goods", key: "id" } }]);
+  await shop.ok();
+  await postgres.query("ALTER TABLE goods RENAME TO old_goods");
+  await shop.ok();
+  await postgres.query(
+    "DROP TABLE goods; CREATE TABLE goods (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text)",
+  );
+  await shop.ok();
+  shop.site.items[0].name = "b";
+  await shop.ok();
+  expect(await postgres.rows("goods")).toEqual([{ id: "1", name: "b" }]);
+  const boxes = await withItems([{ xmin: 1 }], [{ export: { to: postgres.url, table: "boxes" } }]);
+  expect((await boxes.run()).stderr).toMatch(/xmin/);
+});

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { counts, project } from "./support/command.ts";
 import { need } from "./support/programs.ts";
-import { ids, range, reply, serve } from "./support/site.ts";
+import { ids, range, reply, serve, typed } from "./support/site.ts";
 
 const STYLE = "<!doctype html><style>li { height: 400px; list-style: none } ul, body { margin: 0 }</style>";
 /** `more()` adds the next three of nine rows. */
@@ -14,11 +14,17 @@ const LOADER = `let page = 0, isBusy = false;
     page++;
     isBusy = false;
   }`;
+const WORKER = `Promise.all([0, 1, 2].map(async (page) => (await fetch("/rows?page=" + page)).json())).then((all) => postMessage(all.flat()))`;
 const rows = ({ query }) => range(3).map((row) => 3 * query.page + row);
 
 async function crawl(context, html, render, { routes = {}, page = {}, ...more } = {}) {
   need(context, "chromium");
-  const site = await serve({ "/": STYLE + html, "/rows": rows, ...routes });
+  const site = await serve({
+    "/": STYLE + html,
+    "/rows": rows,
+    "/worker.js": typed("text/javascript", WORKER),
+    ...routes,
+  });
   const pages = { list: { render, each: "li", fields: { id: "b" }, ...page } };
   const shop = project({ start: `${site.url}/`, pages, ...more });
   return { ...(await shop.run()), site, shop };
@@ -65,6 +71,11 @@ describe("every row is read", () => {
       `<x-list id=host></x-list><script>const list = host.attachShadow({ mode: "open" }).appendChild(document.createElement("ul"));
         ${LOADER} more().then(more).then(more)</script>`,
       { waitFor: "li" },
+    ],
+    [
+      "that a web worker fetches",
+      `<ul id=list></ul><script>new Worker("/worker.js").onmessage = ({ data }) => (list.innerHTML = data.map((id) => "<li><b>" + id).join("</b>"))</script>`,
+      true,
     ],
     [
       "that a timer adds",

@@ -18,13 +18,6 @@ export function once<T>(make: () => T): () => T {
   return () => (made ??= { value: make() }).value;
 }
 
-/** The entry of `map` for `key`, made if it is missing. */
-export function entryOf<K, V>(map: Map<K, V>, key: K, make: (key: K) => V): V {
-  let value = map.get(key);
-  if (value === undefined) map.set(key, (value = make(key)));
-  return value;
-}
-
 /** Loads a package that users install only if they need it. */
 export async function importOptional<T>(name: string, feature: string, load: () => Promise<T>): Promise<T> {
   try {

@@ -28,6 +28,7 @@ const DISK_ERRORS: Record<string, string> = {
   ENOENT: "no such file or folder",
   EACCES: "permission denied",
   EPERM: "permission denied",
+  EBUSY: "another program has it open",
   EISDIR: "it is a folder",
   ENOTDIR: "a part of its path is a file",
   EEXIST: "a part of its path is a file",

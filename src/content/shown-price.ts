@@ -1,5 +1,4 @@
 // The price that a product's page shows, where no structured data gives it.
-import { entryOf } from "../base/lazy.ts";
 import { amountText, isStruck } from "../document/tree/amount-text.ts";
 import type { Element } from "../document/tree/nodes.ts";
 import { collapse, textContent } from "../document/tree/text.ts";
@@ -65,7 +64,7 @@ export function findShownPrice(boxes: Box[], headline: Box | undefined): ShownPr
     if (box.marks & BESIDE || words > 0 || amounts > 1 || !hasCurrency(text)) score *= 0.6;
     if (!/[1-9]/.test(text)) score = 0;
     const look = outer.map(({ element }) => `${element.name} ${element.attribute("class")}`).join();
-    entryOf(amountsByLook, look, () => new Set()).add(text);
+    amountsByLook.getOrInsertComputed(look, () => new Set()).add(text);
     candidates.push({ element: box.element, text, score, look });
   }
   const judged = candidates.map(({ element, text, score, look }) => {

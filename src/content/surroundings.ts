@@ -1,5 +1,4 @@
 // Leaves out what a page marks as standing around its content, unless the content turns out to be in there.
-import { entryOf } from "../base/lazy.ts";
 import { type Box, boxesBelow, greatest, holds, isProse, lookOf, sumUp, weightOf } from "./boxes.ts";
 import { BESIDE, BODY, COMMENTS, FRAME, OVERLAY } from "./marks.ts";
 
@@ -39,7 +38,7 @@ function strongestRival(
   for (const box of boxes) {
     const trust = (trusts[box.index] = Math.min(trustIn(box, hasArticle), trusts[box.parent?.index ?? 0] ?? 1));
     if (!box.isLeftOut || !prose[box.index]) continue;
-    const group = entryOf(groups, lookOf(box), () => ({ members: [], worth: 0 }));
+    const group = groups.getOrInsertComputed(lookOf(box), () => ({ members: [], worth: 0 }));
     group.members.push(box);
     group.worth += (prose[box.index] ?? 0) * trust;
   }

@@ -1,5 +1,4 @@
 // Tells a forum's thread, and keeps of it the posts and who wrote them.
-import { entryOf } from "../base/lazy.ts";
 import { type Box, boxesBelow, greatest, holds, lookOf } from "./boxes.ts";
 import { POST } from "./marks.ts";
 import type { PageKind } from "./page-data.ts";
@@ -13,7 +12,7 @@ const sumOf = (posts: Box[], part: "text" | "linked" | "prose"): number =>
 export function findPosts(boxes: Box[], root: Box, headline: Box | undefined, kind: PageKind): Box[] | undefined {
   const groups = new Map<string, Box[]>();
   for (const box of boxesBelow(boxes, root).filter(({ marks }) => marks & POST)) {
-    const posts = entryOf(groups, lookOf(box), () => []);
+    const posts = groups.getOrInsertComputed(lookOf(box), () => []);
     if (posts.length === 0 || !holds(posts.at(-1) as Box, box)) posts.push(box);
   }
   const isThread = (posts: Box[]): boolean =>

@@ -51,7 +51,7 @@ export const mongodb: DatabaseKind = {
       // Unless asked, the server answers before a write is on its disk.
       ...(!/[?&]w=/.test(target) && { w: "majority" }),
       ...(!/[?&](j=|journal=|w=0)/.test(target) && { journal: true }),
-      socketTimeoutMS: 12 * PATIENCE_MS,
+      ...(!target.includes("socketTimeoutMS") && { socketTimeoutMS: 12 * PATIENCE_MS }),
     });
     const collection = client.db().collection(table ?? crawl);
     // A write that matches nothing shows whether writes are allowed.

@@ -1,6 +1,6 @@
 // Makes a PostgreSQL table fit the fields and the key. What its owner has made stays as it is.
+import { randomUUID } from "node:crypto";
 import type { Client } from "pg";
-import { digest } from "../base/hash.ts";
 import type { Columns, FieldKind, ScalarKind } from "../values/value.ts";
 import { keyIndexOf, listOf, quote } from "./sql.ts";
 
@@ -44,10 +44,9 @@ async function fitKey(client: Client, table: string, key: string[]): Promise<boo
   const { rows } = await client.query<Index>(UNIQUE_INDEXES, [table]);
   const fits = ({ isPlain, names }: Index): boolean => isPlain && listOf(names.toSorted()) === listOf(key.toSorted());
   for (const index of rows) if (index.isOurs && !fits(index)) await client.query(`DROP INDEX ${index.name}`);
+  // A table that was renamed has kept its index, whose name must not be needed again.
   if (key.length > 0 && !rows.some(fits))
-    await client.query(
-      `CREATE UNIQUE INDEX ${quote(keyIndexOf(digest(table).slice(0, 12)))} ON ${table} (${listOf(key)})`,
-    );
+    await client.query(`CREATE UNIQUE INDEX ${quote(keyIndexOf(randomUUID()))} ON ${table} (${listOf(key)})`);
   return rows.some(({ isOurs }) => !isOurs);
 }
 

@@ -185,7 +185,7 @@ export class PostgresqlTable {
     const key = this.key.map((field) => columns.get(field)?.name ?? field);
     await this.copy("runcrawl_upserts", [...keyed.values()]);
     await this.client.query(
-      `INSERT INTO ${this.table} (${listOf(names)}) SELECT * FROM runcrawl_upserts ${upsertClause(key, names)}; TRUNCATE runcrawl_upserts`,
+      `INSERT INTO ${this.table} (${listOf(names)}) OVERRIDING SYSTEM VALUE SELECT * FROM runcrawl_upserts ${upsertClause(key, names)}; TRUNCATE runcrawl_upserts`,
     );
   }
 

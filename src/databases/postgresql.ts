@@ -8,6 +8,7 @@ import type { DatabaseKind } from "./table.ts";
 const pg = lazy<typeof Pg>("pg");
 const CONNECT_MS = 10_000;
 const LONGEST_NAME = 63;
+const SYSTEM_COLUMNS = new Set(["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"]);
 /** The connection, a deadlock, too many clients, and a server that is starting or stopping. */
 const TRANSIENT = /^(08|40|53300|57P|ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN)/;
 /** A date with no zone is taken as UTC, and a rule of the table's is held against each batch, not the whole. */
@@ -36,7 +37,8 @@ async function connect(target: string, sslMode?: string): Promise<Pg.Client> {
     await client.connect();
     return client;
   } catch (error) {
-    if (mode === "prefer" && messageOf(error).includes("does not support SSL")) return connect(target, "disable");
+    if (/^(prefer|allow)$/.test(mode) && messageOf(error).includes("does not support SSL"))
+      return connect(target, "disable");
     throw error;
   }
 }
@@ -51,6 +53,7 @@ export const postgresql: DatabaseKind = {
       if (
         name === "" ||
         name.includes("\0") ||
+        SYSTEM_COLUMNS.has(name) ||
         (3 * name.length > LONGEST_NAME && Buffer.byteLength(name) > LONGEST_NAME)
       )
         return `PostgreSQL cannot name a column "${name}"`;

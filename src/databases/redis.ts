@@ -36,7 +36,7 @@ export const redis: DatabaseKind = {
   takesKey: false,
   isQueue: true,
   isRetryable: (error) => !/NOPERM|NOAUTH|WRONGTYPE|CROSSSLOT|MOVED/.test(String(error)),
-  async open({ target, table, crawl }, { run, state, wasRenamed }) {
+  async open({ target, table, crawl }, { run, state, isFromFormat1 }) {
     const list = table ?? `${crawl}:items`;
     const prefix = `runcrawl:written:${list}:`;
     let written = prefix + state;
@@ -45,7 +45,7 @@ export const redis: DatabaseKind = {
       const type = await client.type(list);
       if (type !== "none" && type !== "list")
         throw new Problem(`The Redis key ${list} holds a ${type}, not a list.`, "Name another with table.");
-      if (wasRenamed && !(await client.sismember(written, run)))
+      if (isFromFormat1 && !(await client.sismember(written, run)))
         written = (await setWith(run, prefix, client)) ?? written;
       // This removes nothing, but a replica, a cluster or a user without the rights refuses it.
       await client.eval(

@@ -22,6 +22,10 @@ export function valueIn(item: Item, name: string, key: string[]): Value {
 
 /** The end of an INSERT that updates the row with the same key, and leaves the table's other columns alone. */
 export function upsertClause(key: string[], names: Iterable<string>): string {
-  const settings = Array.from(names, (name) => `${quote(name)} = excluded.${quote(name)}`);
-  return key.length > 0 ? `ON CONFLICT (${listOf(key)}) DO UPDATE SET ${settings.join(", ")}` : "";
+  // The key is the same already, and an identity column cannot be set.
+  const settings = [...names]
+    .filter((name) => !key.includes(name))
+    .map((name) => `${quote(name)} = excluded.${quote(name)}`);
+  const action = settings.length > 0 ? `UPDATE SET ${settings.join(", ")}` : "NOTHING";
+  return key.length > 0 ? `ON CONFLICT (${listOf(key)}) DO ${action}` : "";
 }

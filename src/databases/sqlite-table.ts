@@ -1,6 +1,5 @@
 // A table with the crawl file's types. A second table notes which rows a run has written, in the same transaction.
 import type { DatabaseSync, StatementSync } from "node:sqlite";
-import { entryOf } from "../base/lazy.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import type { OutboxRow } from "../state/outbox.ts";
 import { type Columns, type FieldKind, type Item, type Value } from "../values/value.ts";
@@ -84,7 +83,8 @@ export class SqliteTable {
   /** VACUUM may change a row's number, so its values decide. */
   private remove(row: OutboxRow): void {
     const unmark = this.sql("DELETE FROM runcrawl_written WHERE run = ? AND item = ? RETURNING row");
-    const [mark] = unmark.all(this.run, row.mark) as { row: number | null }[];
+    unmark.setReadBigInts(true);
+    const [mark] = unmark.all(this.run, row.mark) as { row: bigint | null }[];
     if (!mark || this.namesIn("pragma_table_info", this.name).length === 0) return;
     const [item, table] = [itemOf(row), quote(this.name)];
     const names = Object.keys(item);
@@ -109,12 +109,16 @@ export class SqliteTable {
     const present = this.namesIn("pragma_table_info", name);
     for (const column of columns)
       if (!present.includes(fold(column[0]))) database.exec(`ALTER TABLE ${table} ADD COLUMN ${declare(column)}`);
-    if (String(this.namesIn("pragma_index_info", index)) !== fold(String(key)))
+    // A table that was renamed has taken the index along.
+    const isOnTable = this.namesIn("pragma_index_list", name).includes(fold(index));
+    if (!isOnTable || String(this.namesIn("pragma_index_info", index)) !== fold(String(key)))
       database.exec(`DROP INDEX IF EXISTS ${quote(index)}`);
     if (key.length > 0) database.exec(`CREATE UNIQUE INDEX IF NOT EXISTS ${quote(index)} ON ${table} (${listOf(key)})`);
     const names = [...columns.keys()].map(quote);
     return database.prepare(
       `INSERT INTO ${table} (${names.join(", ")}) VALUES (${names.map(() => "?").join(", ")}) ${upsertClause(key, columns.keys())}`,
+      // The owner's own ids may be too large for a number.
+      { readBigInts: true },
     );
   }
 
@@ -143,6 +147,6 @@ export class SqliteTable {
   }
 
   private sql(text: string): StatementSync {
-    return entryOf(this.statements, text, () => this.database.prepare(text));
+    return this.statements.getOrInsertComputed(text, () => this.database.prepare(text));
   }
 }

@@ -37,7 +37,7 @@ export interface Writer {
   /** Names the state, whose marks of earlier runs are of no more use. */
   state: string;
   /** The run may have written under another name for its state. */
-  wasRenamed: boolean;
+  isFromFormat1: boolean;
 }
 
 export interface DatabaseKind {

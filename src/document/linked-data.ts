@@ -1,6 +1,6 @@
 // The things that a page describes in schema.org's terms, by JSON-LD or else by microdata.
 import { decodeHTML } from "entities/decode";
-import { entryOf, once } from "../base/lazy.ts";
+import { once } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
 import { isTable, type Item, toList, type Value } from "../values/value.ts";
 import { parseLooseJson } from "./loose-json.ts";
@@ -122,7 +122,7 @@ export function searchLinkedData(type: string, takesAll: boolean): Search {
   return (scope, visit) => {
     const data = scope instanceof Element ? pageDataIn(scope) : undefined;
     const found = data
-      ? entryOf(data.byType, `${type} ${takesAll}`, () => findOnPage(data, type, takesAll))
+      ? data.byType.getOrInsertComputed(`${type} ${takesAll}`, () => findOnPage(data, type, takesAll))
       : findIn(scope as Value, type);
     const name = nameOf(found.find(nameOf));
     return found.some((one) => (takesAll || (nameOf(one) ?? name) === name) && visit(one));

@@ -1,5 +1,4 @@
 // Microdata, in the shape of JSON-LD.
-import { entryOf } from "../base/lazy.ts";
 import type { Item, Value } from "../values/value.ts";
 import { Element, walk } from "./tree/nodes.ts";
 import { amountText } from "./tree/amount-text.ts";
@@ -53,7 +52,7 @@ export function microdataIn(scope: Element): Item[] {
           (/price$/i.test(element.attribute("itemprop") ?? "") ? amountText(element, true) : visibleText(element)));
       for (const name of names) {
         const key = name.replace(/^.*\//, "");
-        if (value !== null) entryOf(values, key, () => []).push(value);
+        if (value !== null) values.getOrInsertComputed(key, () => []).push(value);
       }
       return !isScope(element);
     };

@@ -1,5 +1,4 @@
 // An HTML table as a grid, in which a row's cell is found by its column's heading.
-import { entryOf } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
 import { plainText } from "../values/characters.ts";
 import { Element } from "./tree/nodes.ts";
@@ -37,14 +36,15 @@ export function placeCells(table: Element, most: number): PlacedCells | undefine
   for (const section of childrenNamed(table, /^t(head|body|foot)$/)) {
     const rows = childrenNamed(section, /^tr$/);
     for (const [top, row] of rows.entries()) {
-      const own = entryOf(grid, row, () => []);
+      const own = grid.getOrInsertComputed(row, () => []);
       let left = 0;
       for (const cell of childrenNamed(row, /^t[dh]$/).filter(takesRoom)) {
         while (own[left]) left++;
         const [width, height] = [spanOf(cell, "colspan", WIDEST), spanOf(cell, "rowspan", rows.length - top)];
         if ((cells += width * height) > most) return undefined;
         for (const covered of rows.slice(top, top + height))
-          for (let column = left; column < left + width; column++) entryOf(grid, covered, () => [])[column] ??= cell;
+          for (let column = left; column < left + width; column++)
+            grid.getOrInsertComputed(covered, () => [])[column] ??= cell;
         left += width;
       }
     }
@@ -88,7 +88,7 @@ export class Grid {
 
   /** The row's cells under a heading: its own, that of a group, or both with a space between. */
   cellsUnder(heading: string, row: Element): Element[] {
-    const columns = entryOf(this.columns, heading, () => {
+    const columns = this.columns.getOrInsertComputed(heading, () => {
       const key = headingKey(heading);
       const where = (test: (levels: string[]) => boolean): number[] =>
         this.headings.flatMap((levels, column) => (test(levels) ? column : []));
@@ -132,5 +132,5 @@ export function rowAround(element: Element, wanted: string[]): { row: Element; g
   if (!row || table?.name !== "table") return undefined;
   const known = grids.get(table) ?? new Map<string, Grid>();
   grids.set(table, known);
-  return { row, grid: entryOf(known, wanted.join("\0"), () => new Grid(table, wanted)) };
+  return { row, grid: known.getOrInsertComputed(wanted.join("\0"), () => new Grid(table, wanted)) };
 }

@@ -1,5 +1,5 @@
 import type * as XmlBuilder from "xmlbuilder2";
-import { entryOf, lazy } from "../base/lazy.ts";
+import { lazy } from "../base/lazy.ts";
 import { Problem } from "../base/problem.ts";
 import type { Value } from "../values/value.ts";
 import { standardName, survives } from "./encoding.ts";
@@ -58,7 +58,7 @@ export const xml: Format = {
     return {
       write(items) {
         const tags = new Map<string, Tags>();
-        const known = (field: string): Tags => entryOf(tags, field, () => tagsOf(field, encoding));
+        const known = (field: string): Tags => tags.getOrInsertComputed(field, () => tagsOf(field, encoding));
         return emit(items.map((item) => `${element("item", item, known)}\n`).join(""));
       },
       end: () => emit("</items>\n"),

@@ -1,7 +1,8 @@
 // Stored replies for `--cache`, `--offline` and `test`: a file each, of one line of JSON and then the body.
 import { randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { replaceFile } from "../base/files.ts";
 import { digest, hex } from "../base/hash.ts";
 import { cannot, ifMissing, MachineProblem } from "../base/problem.ts";
 import { urlIdentity, type WebRequest } from "../values/url.ts";
@@ -56,7 +57,7 @@ export async function store(
   const draft = join(folder, `${randomUUID()}.draft`);
   await mkdir(folder, { recursive: true });
   await writeFile(draft, Buffer.concat([Buffer.from(`${head}\n`), body]));
-  await rename(draft, fileOf(folder, request));
+  replaceFile(draft, fileOf(folder, request));
 }
 
 export async function listStored(folder: string): Promise<Stored[]> {

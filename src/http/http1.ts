@@ -58,15 +58,19 @@ class Http1Connection implements Connection {
   }
 
   send(message: Message, receiver: Receiver): void {
-    let [hasHead, endsByClosing] = [false, false];
+    let [hasHead, endsByClosing, bytesDue] = [false, false, NaN];
     this.client.dispatch(message, {
       onRequestStart: (flow) => receiver.onStart(flow),
       onResponseStart(_, status, headers) {
         hasHead = true;
         endsByClosing = !("content-length" in headers || "transfer-encoding" in headers);
+        bytesDue = Number(headers["content-length"]);
         receiver.onHead(status, headers);
       },
-      onResponseData: (_, chunk) => receiver.onData(chunk),
+      onResponseData(_, chunk) {
+        bytesDue -= chunk.length;
+        receiver.onData(chunk);
+      },
       onResponseEnd: () => {
         // undici takes a reset for such a body's end.
         if (endsByClosing && this.socket?.errored) receiver.onError(this.socket.errored);
@@ -75,7 +79,9 @@ class Http1Connection implements Connection {
         markIdle(this);
       },
       onResponseError: (_, error) => {
-        receiver.onError(breaksTheRules(error, hasHead) ? new SendAgain("lenient", messageOf(error)) : error);
+        // undici misses the end of a body if the server hangs up while the flow is paused.
+        if (bytesDue === 0 && error instanceof errors.SocketError) receiver.onEnd();
+        else receiver.onError(breaksTheRules(error, hasHead) ? new SendAgain("lenient", messageOf(error)) : error);
         queueMicrotask(() => void this.client.destroy());
       },
     });

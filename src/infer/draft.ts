@@ -1,7 +1,6 @@
 // What `init` has worked out of a page.
 import type { FieldOptions } from "../extract/field-options.ts";
 import type { PageOptions } from "../extract/page-options.ts";
-import { entryOf } from "../base/lazy.ts";
 
 export interface DraftField {
   name: string;
@@ -38,7 +37,7 @@ export function fieldName(text: string, otherwise: string): string {
 export function withUniqueNames(fields: DraftField[]): DraftField[] {
   const counts = new Map<string, number[]>();
   return fields.slice(0, MOST_FIELDS).map((field) => {
-    const count = entryOf(counts, field.name, () => []).push(0);
+    const count = counts.getOrInsertComputed(field.name, () => []).push(0);
     return count > 1 ? { ...field, name: `${field.name}_${count}` } : field;
   });
 }

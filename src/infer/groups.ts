@@ -1,5 +1,4 @@
 // The groups of elements that one template may have made.
-import { entryOf } from "../base/lazy.ts";
 import { type Element, inside } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
 import { classesOf, isState } from "../learn/steps.ts";
@@ -37,7 +36,7 @@ function clustersOf(elements: Element[]): Element[][] {
         : element.name === "tr"
           ? childrenOf(element).filter(({ name }) => name === "td").length
           : "";
-    entryOf(clusters, `${mark} ${shape}`, () => []).push(element);
+    clusters.getOrInsertComputed(`${mark} ${shape}`, () => []).push(element);
   }
   return [...clusters.values()];
 }
@@ -64,7 +63,8 @@ export function groupsIn(body: Element, hasText: (element: Element) => boolean):
       merged.push([...first, ...second].toSorted((a, b) => a.index - b.index));
   }
   for (const element of inside(body).filter(hasText))
-    for (const name of classesOf(element)) entryOf(byClass, `${element.name}.${name}`, () => []).push(element);
+    for (const name of classesOf(element))
+      byClass.getOrInsertComputed(`${element.name}.${name}`, () => []).push(element);
   const isFlat = (rows: Element[]): boolean =>
     rows.every((row, index) => index === 0 || row.index >= (rows[index - 1]?.end ?? 0));
   const all = [...groups, ...merged, ...[...byClass.values()].filter(isFlat)];

@@ -1,5 +1,4 @@
 // The list in a JSON reply, and the fields of any JSON object.
-import { entryOf } from "../base/lazy.ts";
 import { type JsonPath, valuesIn, writePath } from "../learn/json-sources.ts";
 import { excerpt, isEmpty, isTable, type Item, toText, type Value } from "../values/value.ts";
 import { type Draft, type DraftField, fieldName, typeOf } from "./draft.ts";
@@ -35,7 +34,7 @@ export function fieldsOfObjects(objects: Item[]): DraftField[] {
       keysOf(path).length <= 3 &&
       !path.some((key) => PLUMBING.test(String(key)))
     )
-      entryOf(columns, writePath(general), () => ({ path: general, values: [] })).values.push(value);
+      columns.getOrInsertComputed(writePath(general), () => ({ path: general, values: [] })).values.push(value);
   }
   const rankOf = ({ path, values }: { path: JsonPath; values: Value[] }): number =>
     keysOf(path).length -

@@ -1,5 +1,4 @@
 // The parts that a list's rows share, such as a title or a price, and a selector for each.
-import { entryOf } from "../base/lazy.ts";
 import { marksOf, CONTROL } from "../content/marks.ts";
 import { type Element, inside } from "../document/tree/nodes.ts";
 import { collapse, isUnseen, textNodes, visibleText } from "../document/tree/text.ts";
@@ -55,11 +54,10 @@ export function partsIn(
   const found = new Map<string, Part>();
   const visit = (element: Element, row: Element, key: string, budget: { left: number }): void => {
     if (isWanted(element))
-      entryOf(
-        entryOf(found, key, (): Part => new Map()),
-        row,
-        () => [],
-      ).push(element);
+      found
+        .getOrInsertComputed(key, (): Part => new Map())
+        .getOrInsertComputed(row, () => [])
+        .push(element);
     if (stopsAt(element)) return;
     for (const [index, child] of childrenOf(element).entries())
       if (budget.left-- > 0 && !isUnseen(child) && !(marksOf(child) & CONTROL))

@@ -2,7 +2,6 @@
 import type { Document } from "../document/document.ts";
 import { type Element, elementAfter, inside } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
-import { entryOf } from "../base/lazy.ts";
 import { type Box, boxesIn, lengthOf, sumUp } from "../content/boxes.ts";
 import { BESIDE, COMMENTS, CONTROL, FRAME, OVERLAY } from "../content/marks.ts";
 import { groupsIn } from "./groups.ts";
@@ -91,7 +90,9 @@ function score(rows: Element[]): number {
   const parts = new Map<string, Set<number>>();
   for (const [index, elements] of inner.entries())
     for (const element of elements.slice(1))
-      entryOf(parts, `${element.parent === sample[index] ? ">" : ""}${lookOf(element)}`, () => new Set()).add(index);
+      parts
+        .getOrInsertComputed(`${element.parent === sample[index] ? ">" : ""}${lookOf(element)}`, () => new Set())
+        .add(index);
   const shared = [...parts.values()].filter((having) => having.size >= sample.length * 0.7).length;
   const sum = [...parts.values()].reduce((total, { size }) => total + size, 0);
   const regularity = (shared + 1) / (sum / sample.length + 1);

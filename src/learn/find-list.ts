@@ -1,5 +1,4 @@
 // Finds the rows of a list by the values that some of them hold.
-import { entryOf } from "../base/lazy.ts";
 import type { Document, Locale } from "../document/document.ts";
 import type { Match } from "../document/selectors/match.ts";
 import { Element, inside } from "../document/tree/nodes.ts";
@@ -45,7 +44,7 @@ export function holdersOf(page: Document, items: Item[], steps: StepsByField, lo
       let outer = root;
       if (typeof value !== "object")
         for (const key of path.slice(0, -1))
-          entryOf(byValue, fold(toText(value)), () => []).push((outer = (outer as Item)[key] as Value));
+          byValue.getOrInsertComputed(fold(toText(value)), () => []).push((outer = (outer as Item)[key] as Value));
     }
   const around = (name: string, value: Value): Match[] =>
     root instanceof Element

@@ -1,5 +1,4 @@
 // The selector for a list's rows, and the rows in which given values stand.
-import { entryOf } from "../base/lazy.ts";
 import { compileSearch } from "../document/selectors/compile.ts";
 import { findAll, type Match } from "../document/selectors/match.ts";
 import { Element, inside, type Node } from "../document/tree/nodes.ts";
@@ -40,7 +39,7 @@ function refinementsOf(rows: Element[], others: Element[]): string[] {
   const counts = new Map<string, Set<Element>>();
   const some = rows.slice(0, 40);
   for (const row of some)
-    for (const inner of inside(row).slice(0, 60)) entryOf(counts, lookOf(inner), () => new Set()).add(row);
+    for (const inner of inside(row).slice(0, 60)) counts.getOrInsertComputed(lookOf(inner), () => new Set()).add(row);
   const shared = [...counts].filter(([, having]) => having.size === some.length).map(([look]) => `:has(${look})`);
   const own = new Set(rows.flatMap(classesOf));
   const foreign = [...new Set(others.flatMap(classesOf))].filter((name) => !own.has(name));

@@ -1,5 +1,4 @@
 // Finds the link to a list's next page, by all that speaks for it: its words, its marks, its number and its address.
-import { entryOf } from "../base/lazy.ts";
 import type { Document } from "../document/document.ts";
 import { Element, inside, type Leaf, walk } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
@@ -129,8 +128,7 @@ export function findNextLink(page: Document, rows: Element[]): NextLink | undefi
     const number = pageNumberOf(url);
     const address =
       number === undefined ? 0 : number === (ownNumber ?? 1) + 1 ? 2 : number > (ownNumber ?? 0) ? 1.5 : 0;
-    const target = entryOf(
-      targets,
+    const target = targets.getOrInsertComputed(
       placeOf(url),
       () => ({ url, links: [], evidence: {} }) as NextLink & { evidence: Evidence },
     );

@@ -1,5 +1,4 @@
 // Hands out turns to make a request, within the limits for each host and for all. Any number of crawls can share it.
-import { entryOf } from "../base/lazy.ts";
 import { Host, type PageSource } from "./host.ts";
 
 export class Politeness {
@@ -56,7 +55,8 @@ export class Politeness {
   wake(host: Host): void {
     if (this.stopped || !this.canStart(host)) return;
     if (host.waiting.length > 0) this.urgent.add(host);
-    if (host.wantsPage) for (const source of host.sources) entryOf(this.ready, source, () => new Set()).add(host);
+    if (host.wantsPage)
+      for (const source of host.sources) this.ready.getOrInsertComputed(source, () => new Set()).add(host);
     this.pumpSoon();
   }
 

@@ -6,7 +6,6 @@ import type { Plan, PlannedStage } from "../plan/plan.ts";
 import { credentialsIn, isSecretName } from "../plan/secrets.ts";
 import type { Variables } from "../plan/variables.ts";
 import { eachRow } from "../stages/stage.ts";
-import { entryOf } from "../base/lazy.ts";
 import { type Item, mapTexts, withoutHelpers } from "../values/value.ts";
 import type { Outcome, Transport } from "../tasks/task.ts";
 import { type ItemsByPage, type Recording, withLiterals, withoutSecrets } from "./recording.ts";
@@ -37,7 +36,7 @@ async function runAlone(plan: Plan, settings: Partial<BatchRunnerSettings>): Pro
     from: undefined,
     open: (context) =>
       eachRow(context, (row) => {
-        entryOf(pages, row.facts.url, () => []).push(withoutHelpers(row.item));
+        pages.getOrInsertComputed(row.facts.url, () => []).push(withoutHelpers(row.item));
         return row;
       }),
   };

@@ -1,6 +1,7 @@
 // A line for each of a crawl's last runs. It lies beside the state, which is locked while a run lasts.
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../base/files.ts";
 import { totalOf } from "../values/tally.ts";
 import type { Report } from "./report.ts";
 
@@ -52,5 +53,5 @@ export function historyOf(folder: string, latest: Report): PastRun[] {
 export function saveHistory(folder: string, latest: Report): void {
   const file = join(folder, "history.json");
   writeFileSync(`${file}.draft`, JSON.stringify({ format: HISTORY_FORMAT, runs: historyOf(folder, latest) }));
-  renameSync(`${file}.draft`, file);
+  replaceFile(`${file}.draft`, file);
 }

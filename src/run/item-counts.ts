@@ -1,5 +1,4 @@
 // The figures of the items that one attempt has taken through the pipeline.
-import { entryOf } from "../base/lazy.ts";
 import type { Tally } from "../values/tally.ts";
 import { isEmpty, type Item, sizeOf, withoutHelpers } from "../values/value.ts";
 
@@ -12,7 +11,7 @@ export type Fills = Map<string, { filled: number; of: number }>;
 
 export function countFills(fills: Fills, item: Item): void {
   for (const name in item) {
-    const fill = entryOf(fills, name, () => ({ filled: 0, of: 0 }));
+    const fill = fills.getOrInsertComputed(name, () => ({ filled: 0, of: 0 }));
     fill.of++;
     if (!isEmpty(item[name])) fill.filled++;
   }

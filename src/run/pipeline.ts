@@ -1,6 +1,5 @@
 // Runs the item log through the stages, and accounts for every item.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { entryOf } from "../base/lazy.ts";
 import type { Fate } from "../delivery/ack.ts";
 import type { Crawler } from "../engine/crawler.ts";
 import type { PlannedStage } from "../plan/plan.ts";
@@ -91,7 +90,7 @@ export class Pipeline {
       for (const entry of entries) {
         if (this.isCut) return;
         const { facts, items, isPlaceholder, isIncomplete, isOverdue } = entry;
-        const fills = entryOf(this.counts.found, facts.page, (): Fills => new Map());
+        const fills = this.counts.found.getOrInsertComputed(facts.page, (): Fills => new Map());
         const opened = delivery.openEntry(entry);
         for (const [index, item] of items.entries()) {
           signal.throwIfAborted();

@@ -1,4 +1,5 @@
 // Publishing, for files and databases alike: prepare each output, note in the state that all are ready, and commit each.
+import { timeInName } from "../values/units.ts";
 import type { Plan } from "../plan/plan.ts";
 import { filePublisher, isOutdated, removeBatch } from "../stages/export/file-publisher.ts";
 import type { Publisher } from "../stages/export/sink.ts";
@@ -50,7 +51,7 @@ export class Publication {
     );
     const { nextBatch } = stateRecord(context.database);
     for (const { series: batch, items } of outputs.files)
-      if (batch?.appends && items > 0 && !batch.name.includes(record.startedAt.slice(0, 19).replaceAll(":", "-")))
+      if (batch?.appends && items > 0 && !batch.name.includes(timeInName(record.startedAt)))
         nextBatch[batch.name] = Math.max(nextBatch[batch.name] ?? 1, batch.number + 1);
     forgetQueuedPages(context.database);
     Object.assign(record, { phase: "publishing", isPublished: true, report, pending: structuredClone(outputs) });

@@ -1,6 +1,7 @@
 // A run's figures: what the summary, `status`, `--stats`, `--report` and the library all show.
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../base/files.ts";
 import type { StageFigures } from "../stages/figures.ts";
 import { Problem } from "../base/problem.ts";
 import type { Tally } from "../values/tally.ts";
@@ -88,7 +89,7 @@ export function saveStatus(folder: string, report: Report): void {
   const file = join(folder, "status.json");
   try {
     writeFileSync(`${file}.draft`, JSON.stringify({ pid: process.pid, savedAt: Date.now(), report }));
-    renameSync(`${file}.draft`, file);
+    replaceFile(`${file}.draft`, file);
     saveHistory(folder, report);
   } catch {
     // It is only a view. A full disk is reported by the write that matters.

@@ -1,6 +1,7 @@
 // Which folder holds a crawl's state. A state belongs to one crawl file, which a note in its folder names.
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { replaceFile } from "../base/files.ts";
 import { cannot, codeOf, UsageProblem } from "../base/problem.ts";
 import type { Plan } from "../plan/plan.ts";
 
@@ -87,7 +88,7 @@ export function claimStateFolder(plan: Plan, given: string | undefined): string 
     else if (stateFolderOf(plan, given) !== folder) return claimStateFolder(plan, given);
     else {
       writeFileSync(`${path}.draft`, note);
-      renameSync(`${path}.draft`, path);
+      replaceFile(`${path}.draft`, path);
     }
   } catch (error) {
     if (codeOf(error) === "EEXIST" && existsSync(path)) return claimStateFolder(plan, given);

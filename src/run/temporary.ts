@@ -8,7 +8,7 @@ export function temporaryFolder(): { folder: string; remove: () => void } {
     try {
       rmSync(folder, { recursive: true, force: true });
     } catch {
-      // Windows keeps a file that the SQLite driver has not let go of yet.
+      // Windows keeps a file that a virus scanner has open.
     }
   };
   return { folder, remove };

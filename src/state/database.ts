@@ -138,13 +138,10 @@ export class Database {
     this.release("PRAGMA journal_mode = DELETE");
   }
 
-  /** The driver closes the file only when its statements have been collected, so the lock is given up by hand. */
   private release(leaveWal = ""): void {
     if (!this.connection.isOpen) return;
     try {
-      this.connection.exec(
-        `${this.connection.isTransaction ? "ROLLBACK" : ""}; ${leaveWal}; PRAGMA locking_mode = NORMAL; SELECT 1 FROM sqlite_schema`,
-      );
+      this.connection.exec(`${this.connection.isTransaction ? "ROLLBACK" : ""}; ${leaveWal}`);
     } catch {
       // A file that cannot be written stays as it was committed.
     }

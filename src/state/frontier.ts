@@ -1,6 +1,5 @@
 // The pages still to fetch, and the keys of all that were ever queued. SQLite holds them; memory holds a few per host.
 import type { Link } from "../extract/links.ts";
-import { entryOf } from "../base/lazy.ts";
 import type { WebRequest } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 import type { Database } from "./database.ts";
@@ -147,7 +146,7 @@ export class Frontier {
   }
 
   private queueOf(host: string): Queue {
-    return entryOf(this.queues, host, () => ({ pending: 0, ahead: [], leased: new Set() }));
+    return this.queues.getOrInsertComputed(host, () => ({ pending: 0, ahead: [], leased: new Set() }));
   }
 }
 

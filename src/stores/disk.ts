@@ -7,12 +7,12 @@ import {
   fdatasync,
   mkdirSync,
   openSync,
-  renameSync,
   writeFileSync,
 } from "node:fs";
 import { access, mkdir, open, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { replaceFile } from "../base/files.ts";
 import { ifMissing } from "../base/problem.ts";
 import type { Store } from "./store.ts";
 
@@ -30,7 +30,7 @@ export function diskStore(folder: string, drafts: string): Store {
   const place = (file: string, path: string): void => {
     const target = join(folder, path);
     if (!existsSync(dirname(target))) mkdirSync(dirname(target), { recursive: true });
-    renameSync(file, target);
+    replaceFile(file, target);
   };
   return {
     async check() {

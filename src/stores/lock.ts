@@ -23,11 +23,13 @@ export function lock(path: string, target: string): () => void {
     return lock(path, target);
   }
   return () => {
+    // Elsewhere it goes while it is held, so that no other crawl can have taken it. Windows removes no open file.
+    if (process.platform === "win32") holder.close();
     try {
       rmSync(path);
     } catch {
-      // Windows keeps an open file, which the next run then uses again.
+      // Another crawl has opened it, and will remove it.
     }
-    holder.close();
+    if (holder.isOpen) holder.close();
   };
 }

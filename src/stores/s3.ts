@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { open, rm } from "node:fs/promises";
 import { type CompletedPart, S3, type S3ClientConfig, type S3ServiceException } from "@aws-sdk/client-s3";
-import { entryOf, once } from "../base/lazy.ts";
+import { once } from "../base/lazy.ts";
 import { contentTypeOf } from "./content-type.ts";
 import { probe, type Store } from "./store.ts";
 
@@ -58,7 +58,7 @@ async function clientFor(Bucket: string): Promise<S3> {
 }
 
 export async function s3Store(Bucket: string, prefix: string): Promise<Store> {
-  const s3 = await entryOf(clients, Bucket, clientFor);
+  const s3 = await clients.getOrInsertComputed(Bucket, clientFor);
   const at = (path: string): { Bucket: string; Key: string } => ({ Bucket, Key: prefix + path });
   const write: Store["write"] = async (path, Body) =>
     void (await s3.putObject({ ...at(path), Body, ContentType: contentTypeOf(path) }));

@@ -1,6 +1,5 @@
 // The tasks that read text: pages, sitemaps, robots.txt and the login.
 import { decode, Document, syntaxOf } from "../document/document.ts";
-import { entryOf } from "../base/lazy.ts";
 import { loadPdfReader, readPdf } from "../document/pdf.ts";
 import { printToStandardError } from "../extract/page-code.ts";
 import { cookiesOf, headersOf } from "../extract/reply-facts.ts";
@@ -220,7 +219,7 @@ export class PageWorker {
 
   private async loadCode(type: SitePage, watch: Watch): Promise<void> {
     printToStandardError();
-    await entryOf(this.loading, type.name, () => watch(type.loadCode));
+    await this.loading.getOrInsertComputed(type.name, () => watch(type.loadCode));
   }
 
   private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply, content: Buffer | string): Result {

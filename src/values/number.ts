@@ -1,5 +1,5 @@
 // Numbers and prices in a text. One that may be only a part of what is written is unreadable.
-import { entryOf, once } from "../base/lazy.ts";
+import { once } from "../base/lazy.ts";
 import { plainText } from "./characters.ts";
 
 export type DecimalMark = "." | ",";
@@ -78,7 +78,7 @@ const scalesByLocale = new Map<string, Map<string, number>>();
 /** Pages say anything in `lang`; what is no language counts as English. */
 export function decimalMarkOf(locale: string): DecimalMark {
   if (!isLocale(locale)) return ".";
-  return entryOf(decimalMarks, locale, () =>
+  return decimalMarks.getOrInsertComputed(locale, () =>
     (1.5).toLocaleString(locale.replaceAll("_", "-")).includes(",") ? "," : ".",
   );
 }
@@ -136,7 +136,7 @@ function scaleIn(
   const name = word.toLowerCase();
   const own =
     name !== "" && isLocale(locale) && !/^en/i.test(locale)
-      ? entryOf(scalesByLocale, locale, scalesOf).get(name)
+      ? scalesByLocale.getOrInsertComputed(locale, scalesOf).get(name)
       : undefined;
   const power =
     own ??

@@ -41,3 +41,8 @@ export function formatCount(count: number, noun?: string): string {
   const digits = String(count).replaceAll(/\B(?=(\d{3})+$)/g, ",");
   return noun === undefined ? digits : `${digits} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** What `$time` gives. Windows allows no colon in a name. */
+export function timeInName(iso: string): string {
+  return iso.slice(0, 19).replaceAll(":", "-");
+}

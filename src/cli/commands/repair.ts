@@ -1,5 +1,6 @@
 // `repair`: prints what it would change, with the evidence, and with `--write` changes it.
-import { realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { realpathSync, statSync, writeFileSync } from "node:fs";
+import { replaceFile } from "../../base/files.ts";
 import { cannot } from "../../base/problem.ts";
 import { loadPlan } from "../../plan/load.ts";
 import type { Variables } from "../../plan/variables.ts";
@@ -45,7 +46,7 @@ function write(edits: Edit[]): void {
         ),
         { mode: statSync(path).mode },
       );
-      renameSync(`${path}.draft`, path);
+      replaceFile(`${path}.draft`, path);
     } catch (error) {
       throw cannot(`write ${file.path}`, error);
     }

@@ -2,7 +2,6 @@
 import type { Options } from "css-select";
 import type { Selector as Token } from "css-what";
 import nthCheck from "nth-check";
-import { entryOf } from "../../base/lazy.ts";
 import { Element, elementBefore, type Node } from "../tree/nodes.ts";
 import { visibleText } from "../tree/text.ts";
 
@@ -35,7 +34,7 @@ function ordinal(name: string): (element: Element, formula?: string | null) => b
   };
   return (element, formula) => {
     if (!positions.has(element)) number(adapter.getSiblings(element));
-    return entryOf(formulas, formula ?? "", nthCheck)(positions.get(element) ?? 0);
+    return formulas.getOrInsertComputed(formula ?? "", nthCheck)(positions.get(element) ?? 0);
   };
 }
 
@@ -51,7 +50,7 @@ export function adaptTokens(selectors: Token[][]): Token[][] {
     if (token.type !== "pseudo") continue;
     if (Array.isArray(token.data)) adaptTokens(token.data);
     else if (ORDINALS.includes(token.name) && token.data && !token.data.includes(" of ")) {
-      entryOf(formulas, token.data, nthCheck);
+      formulas.getOrInsertComputed(token.data, nthCheck);
       token.name = `counted-${token.name}`;
     }
   }

@@ -1,5 +1,4 @@
 // Where the text of a script, a style sheet or the like ends.
-import { entryOf } from "../../base/lazy.ts";
 
 const endTags = new Map<string, RegExp>();
 /** Between `<!--` and `-->`, a script may write a whole script element. */
@@ -21,7 +20,7 @@ function endOfScriptWithComment(source: string, start: number): number {
 
 /** The offset of its end tag, or the page's length. */
 export function endOfRawText(source: string, start: number, name: string): number {
-  const endTag = entryOf(endTags, name, () => new RegExp(`</${name}[\\t\\n\\f\\r />]`, "iy"));
+  const endTag = endTags.getOrInsertComputed(name, () => new RegExp(`</${name}[\\t\\n\\f\\r />]`, "iy"));
   // Searching for one character is many times as fast as for a pattern.
   for (let at = source.indexOf("<", start); at >= 0; at = source.indexOf("<", at + 1)) {
     const next = source[at + 1];

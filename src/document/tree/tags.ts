@@ -1,5 +1,4 @@
 // What the HTML standard's tree construction says of each tag, as bits.
-import { entryOf } from "../../base/lazy.ts";
 import { FIRST_NAME } from "./rows.ts";
 
 export const SPECIAL = 1 << 0;
@@ -74,7 +73,7 @@ export const KNOWN_NAMES = Array.from({ length: FIRST_NAME }, () => "");
 const TAGS = new Map<string, Tag>();
 for (const [traits, names] of GROUPS) {
   for (const name of names.split(/\s+/).map(interned))
-    entryOf(TAGS, name, () => ({ name, traits: 0, code: KNOWN_NAMES.push(name) - 1 })).traits |= traits;
+    TAGS.getOrInsertComputed(name, () => ({ name, traits: 0, code: KNOWN_NAMES.push(name) - 1 })).traits |= traits;
 }
 
 export function tagNamed(name: string): Tag {

@@ -1,5 +1,4 @@
 // The tree that selectors run on. Most nodes are never looked at, so each is a row until something asks for it as an object.
-import { entryOf } from "../../base/lazy.ts";
 import { Problem } from "../../base/problem.ts";
 import { Integers } from "./integers.ts";
 import type { Markup } from "./markup.ts";
@@ -168,7 +167,7 @@ export class Tree {
   }
 
   private codeOf(name: string): number {
-    return entryOf(this.ownCodes, name, () => KNOWN_NAMES.length + this.ownNames.push(name) - 1);
+    return this.ownCodes.getOrInsertComputed(name, () => KNOWN_NAMES.length + this.ownNames.push(name) - 1);
   }
 
   private nameOf(code: number): string {

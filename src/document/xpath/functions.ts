@@ -1,5 +1,4 @@
 // XPath 1.0's core function library, and `ends-with`, `lower-case` and Scrapy's `has-class` and `re:`, which people expect.
-import { entryOf } from "../../base/lazy.ts";
 import { compilePattern, guarded } from "../../values/pattern.ts";
 import { Element, Leaf } from "../tree/nodes.ts";
 import { type Context, stringValue, toBoolean, toNumber, toString, type XNode, type XValue } from "./values.ts";
@@ -80,7 +79,7 @@ export const FUNCTIONS: Record<string, XFunction> = {
       node instanceof Element && names.every((name) => words(node.attribute("class")).includes(name)),
   ),
   "re:test": define("ssS", (_, text: string, source: string, flags: string = "") => {
-    const pattern = entryOf(patterns, `${flags} ${source}`, () =>
+    const pattern = patterns.getOrInsertComputed(`${flags} ${source}`, () =>
       compilePattern(source, flags.includes("i") ? "i" : ""),
     );
     if (patterns.size > MOST_PATTERNS) patterns.clear();

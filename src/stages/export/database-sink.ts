@@ -21,7 +21,12 @@ export interface DatabasePlan {
 }
 
 function connect({ kind, settings }: DatabasePlan, { run }: PublishContext): Promise<Table> {
-  const writer = { run: run.id, startedAt: Date.parse(run.startedAt), state: run.state, wasRenamed: run.isFromFormat1 };
+  const writer = {
+    run: run.id,
+    startedAt: Date.parse(run.startedAt),
+    state: run.state,
+    isFromFormat1: run.isFromFormat1,
+  };
   return kind.open(settings, writer);
 }
 

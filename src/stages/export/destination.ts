@@ -1,5 +1,5 @@
 // Works out what an export's target is, and checks the options against it.
-import { relative } from "node:path";
+import { portablePath } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
 import { DATABASES } from "../../databases/index.ts";
 import type { DatabaseKind } from "../../databases/table.ts";
@@ -11,6 +11,7 @@ import { checkField } from "../../values/names.ts";
 import { nearest } from "../../base/nearest.ts";
 import type { Place } from "../../schema/place.ts";
 import { Problem } from "../../base/problem.ts";
+import { timeInName } from "../../values/units.ts";
 import { evaluateParts, parseTemplate } from "../../values/template.ts";
 import { maskPasswords } from "../../values/url.ts";
 import { type Columns, type Item, toList, toText } from "../../values/value.ts";
@@ -61,7 +62,7 @@ function kindOf({ to, format }: ExportOptions): [name: string, kind: Format | Da
 function nameOf(target: string, crawl: string, table = ""): string {
   const path = target.replaceAll(/\{\{ *\$crawl *\}\}/g, crawl);
   if (path === "-") return path;
-  return digest(`${schemeOf(path) ? maskPasswords(path).split("?", 1)[0] : relative(".", path)} ${table}`).slice(0, 12);
+  return digest(`${schemeOf(path) ? maskPasswords(path).split("?", 1)[0] : portablePath(path)} ${table}`).slice(0, 12);
 }
 
 function planDatabase(
@@ -152,7 +153,7 @@ function planFile(
     open(context) {
       const { crawl, startedAt } = context.run;
       const pathFor = async (number: number): Promise<string> => {
-        const variables = { crawl, batch: number, time: `${startedAt.slice(0, 19).replaceAll(":", "-")}` };
+        const variables = { crawl, batch: number, time: timeInName(startedAt) };
         const values = await evaluateParts(parts, {}, variables);
         return literals.map((literal, index) => literal + toText(values[index])).join("");
       };

@@ -1,8 +1,9 @@
 // A folder of Markdown files as an export. They gather in a hidden folder inside it, and move into place when the run is
 // published. A list beside them says which files are ours, so that no other is ever replaced or removed.
-import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { foldName, replaceFile } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
 import { cannot, Problem } from "../../base/problem.ts";
 import { sync } from "../../stores/disk.ts";
@@ -65,7 +66,7 @@ export async function openFolderSink(plan: FolderPlan, context: StageContext): P
   const earlierPaths = new Map(Array.from(earlier, ([path, [url]]) => [url, path]));
   const files: Files = new Map(plan.append ? earlier : []);
   // On some systems, names that differ only in case are one file.
-  const isNew = (path: string): boolean => context.keys.add(`${context.index} ${path.normalize().toLowerCase()}`);
+  const isNew = (path: string): boolean => context.keys.add(`${context.index} ${foldName(path)}`);
   const isFree = (path: string, url: string): boolean => {
     const [owner] = earlier.get(path) ?? [];
     return (owner === undefined ? !isTaken(join(folder, path)) : owner === url || !plan.append) && isNew(path);
@@ -134,9 +135,9 @@ export function folderPublisher(plan: FolderPlan, { run }: PublishContext): Publ
           for (const [path, [, written]] of readList(list)) if (!files.has(path)) removeOurs(folder, path, written);
           for (const path of waiting()) {
             mkdirSync(dirname(join(folder, path)), { recursive: true });
-            renameSync(join(partial, path), join(folder, path));
+            replaceFile(join(partial, path), join(folder, path));
           }
-          renameSync(newList, list);
+          replaceFile(newList, list);
           await sync(folder, true);
         }
         rmSync(partial, { recursive: true, force: true });

@@ -5,6 +5,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { foldName } from "../../base/files.ts";
 import { withHash } from "../../stores/safe-path.ts";
 import type { Store } from "../../stores/store.ts";
 import { hex } from "../../base/hash.ts";
@@ -188,7 +189,7 @@ export class MediaStore {
   /** Two different files never share a path, not even on a disk that ignores letter case. */
   private async claim(path: string, key: string, md5: string): Promise<string> {
     const { mediaIndex } = this.context;
-    const name = `${this.settings.location} ${path.normalize().toLowerCase()}`;
+    const name = `${this.settings.location} ${foldName(path)}`;
     // The index may have been lost, or another crawl may share the store.
     const isForeign =
       !mediaIndex.ownerOf(name) && !this.settings.hasDefaultPaths && ![undefined, md5].includes(await this.md5Of(path));

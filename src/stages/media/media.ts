@@ -1,7 +1,8 @@
 // What `images` and `files` share: from an item's URLs to stored files and a list that describes them.
 import { mkdir, rm } from "node:fs/promises";
-import { join, relative, resolve } from "node:path";
+import { join } from "node:path";
 import { unescape as unescapeBytes } from "node:querystring";
+import { portablePath } from "../../base/files.ts";
 import { BUCKET_SCHEMES, openStore, schemeOf } from "../../stores/open.ts";
 import { safeName, safePath } from "../../stores/safe-path.ts";
 import { digest, hex } from "../../base/hash.ts";
@@ -81,7 +82,7 @@ async function openMediaStore(plan: MediaPlan, context: StageContext): Promise<M
   await clear();
   await mkdir(drafts, { recursive: true });
   context.defer(clear);
-  const shortName = digest(isLocal ? relative(".", resolve(location)) : location).slice(0, 6);
+  const shortName = digest(isLocal ? portablePath(location) : location).slice(0, 6);
   const hasDefaultPaths = plan.path.includes("$file.sha1");
   return new MediaStore(
     store,

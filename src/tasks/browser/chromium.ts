@@ -8,7 +8,7 @@ import { MachineProblem } from "../../base/problem.ts";
 import { DevTools } from "./devtools.ts";
 import { findBrowser } from "./find.ts";
 
-const CLOSING_MS = 2000;
+const [STARTING_MS, CLOSING_MS] = [60_000, 2000];
 const DISABLED_FEATURES = [
   // With these, each page would get a new frame or a new process.
   "RenderDocument",
@@ -73,7 +73,10 @@ export class Chromium {
     // Root, and many containers, cannot have the sandbox.
     for (const extra of [...(process.getuid?.() === 0 ? [] : [[]]), ["--no-sandbox"]]) {
       const chromium = new Chromium(path, extra);
-      if (await chromium.devTools.send(undefined, "Browser.getVersion").catch(() => false)) return chromium;
+      const deadline = setTimeout(chromium.kill, STARTING_MS);
+      const hasStarted = await chromium.devTools.send(undefined, "Browser.getVersion").catch(() => false);
+      clearTimeout(deadline);
+      if (hasStarted) return chromium;
       await chromium.close();
       reason = chromium.lastWords.trim().split("\n").at(-1) ?? "";
     }
@@ -108,7 +111,8 @@ export class Chromium {
   private readonly kill = (): void => {
     const { pid } = this.child;
     try {
-      if (pid !== undefined) process.kill(process.platform === "win32" ? pid : -pid, "SIGKILL");
+      if (process.platform === "win32") this.child.kill();
+      else if (pid !== undefined) process.kill(-pid, "SIGKILL");
     } catch {
       // It has ended by itself.
     }
@@ -117,6 +121,10 @@ export class Chromium {
   private readonly remove = (): void => {
     process.off("exit", this.remove);
     this.kill();
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    try {
+      rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    } catch {
+      // On Windows, its last processes may still hold a file.
+    }
   };
 }

@@ -1,6 +1,5 @@
 // One page's own requests. Each is put to the coordinator, and the page is judged by how they fare.
 import type { Protocol } from "devtools-protocol";
-import { entryOf } from "../../base/lazy.ts";
 import { Condition } from "../../base/waiting.ts";
 import { decode, type Note } from "../../document/document.ts";
 import type { Render } from "../../extract/render.ts";
@@ -133,7 +132,9 @@ export class Traffic {
   private onRequest(event: Protocol.Fetch.RequestPausedEvent): void {
     const { tab, document, render, end } = this.parts;
     const { requestId, networkId = requestId, frameId, resourceType } = event;
-    const kind = KINDS[resourceType];
+    // A worker's script has no type of its own. Nor has an icon.
+    const isWorker = resourceType === "Other" && !event.request.headers["Accept"]?.startsWith("image/");
+    const kind = isWorker ? "script" : KINDS[resourceType];
     const isNavigation = kind === "document" && frameId === tab.frame;
     if (isNavigation && !this.isServed) {
       this.isServed = true;
@@ -153,7 +154,8 @@ export class Traffic {
     else if (kind === "document") this.hasFrames = true;
     // A time in the address only gets round caches.
     const likeness = `${request.method} ${request.url.replaceAll(/\b1\d{12}\b|\b0\.\d{8,}/g, "")} ${request.body}`;
-    if (kind === "data" && entryOf(this.repeats, likeness, () => []).push(0) > MOST_REPEATS) this.drop(networkId);
+    if (kind === "data" && this.repeats.getOrInsertComputed(likeness, () => []).push(0) > MOST_REPEATS)
+      this.drop(networkId);
     if (!this.dropped.has(networkId)) {
       this.begin(networkId);
       this.asked.add(networkId);

@@ -1,6 +1,6 @@
 // A text as a date. The whole text is read: a number, unit, zone or direction that is left over makes it unreadable.
 import type * as Luxon from "luxon";
-import { entryOf, lazy } from "../../base/lazy.ts";
+import { lazy } from "../../base/lazy.ts";
 import { plainText } from "../characters.ts";
 import { type Day, readDay } from "./absolute.ts";
 import { type Clock, takeClock } from "./clock.ts";
@@ -107,7 +107,7 @@ const languagesByWords = new Map<string, Language[]>();
 /** A language that knows more of the words and cannot read them outweighs one that knows few and can. */
 function likeliestLanguages(text: string, pieces: Piece[]): Language[] {
   if (languagesByWords.size > REMEMBERED) languagesByWords.clear();
-  return entryOf(languagesByWords, pieces.map(({ key }) => key).join(" "), () => {
+  return languagesByWords.getOrInsertComputed(pieces.map(({ key }) => key).join(" "), () => {
     const all = languagesFor(text);
     const unknown = all.map(({ lexicon }) => unknownIn(tokensOf(pieces, lexicon)));
     const fewest = Math.min(...unknown);
@@ -144,7 +144,9 @@ function readByFormat(
   const { DateTime } = luxon();
   const tokens = format.replaceAll(/'[^']*'/g, "");
   const parse = (written: string, layout: string): Luxon.DateTime => {
-    const parser = entryOf(formatParsers, `${locale} ${layout}`, () => DateTime.buildFormatParser(layout, { locale }));
+    const parser = formatParsers.getOrInsertComputed(`${locale} ${layout}`, () =>
+      DateTime.buildFormatParser(layout, { locale }),
+    );
     return DateTime.fromFormatParser(written, parser, { zone, setZone: true, locale });
   };
   const lacksYear = /[dML]/.test(tokens) && !/[ykDFf]/.test(tokens);

@@ -1,5 +1,5 @@
 // The languages that dates can be read in. Each one's words are gathered when a text first needs them.
-import { entryOf, once } from "../../base/lazy.ts";
+import { once } from "../../base/lazy.ts";
 import { addCalendarWords } from "./calendar-words.ts";
 import { addEverydayWords } from "./everyday-words.ts";
 import { Lexicon } from "./lexicon.ts";
@@ -39,7 +39,7 @@ function build(tag: string): Language | null {
 /** Pages say anything in `lang`. */
 export function languageOf(tag: string): Language | undefined {
   if (languages.size > MOST_LANGUAGES) languages.clear();
-  return entryOf(languages, tag, () => build(tag.replaceAll("_", "-"))) ?? undefined;
+  return languages.getOrInsertComputed(tag, () => build(tag.replaceAll("_", "-"))) ?? undefined;
 }
 
 const tagsByScript = once(() => {
@@ -55,7 +55,7 @@ const tagsByScript = once(() => {
   const scripts = new Map<string, string[]>();
   for (const tag of Intl.DateTimeFormat.supportedLocalesOf(codes)) {
     const { script = "Latn" } = new Intl.Locale(tag).maximize();
-    entryOf(scripts, SCRIPTS[script] ?? script, () => []).push(tag);
+    scripts.getOrInsertComputed(SCRIPTS[script] ?? script, () => []).push(tag);
   }
   return Array.from(scripts, ([script, tags]) => ({
     test: new RegExp(`\\p{sc=${script}}`, "u"),

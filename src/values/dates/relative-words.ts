@@ -1,5 +1,4 @@
 // A language's words for "3 days ago" and "tomorrow", learnt from the phrases that `Intl` writes.
-import { entryOf } from "../../base/lazy.ts";
 import { keyOf, type Lexicon, type Unit, UNITS } from "./lexicon.ts";
 import { UNSPACED } from "./tokens.ts";
 
@@ -86,7 +85,7 @@ function phrasesOf(lexicon: Lexicon, locale: string, samples: number[]): Phrase[
 function addPhrases(lexicon: Lexicon, phrases: Phrase[]): void {
   const uses = new Map<string, { units: Set<Unit>; directions: number[]; counts: Set<number | undefined> }>();
   const useOf = (word: string): NonNullable<ReturnType<typeof uses.get>> =>
-    entryOf(uses, word, () => ({ units: new Set(), directions: [], counts: new Set() }));
+    uses.getOrInsertComputed(word, () => ({ units: new Set(), directions: [], counts: new Set() }));
   for (const { unit, direction, count, sides } of phrases) {
     for (const use of sides.flat().map(useOf)) {
       use.units.add(unit);

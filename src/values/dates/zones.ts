@@ -1,5 +1,5 @@
 // Time zones, as texts name them.
-import { entryOf, once } from "../../base/lazy.ts";
+import { once } from "../../base/lazy.ts";
 import { keyOf } from "./lexicon.ts";
 import type { Token } from "./tokens.ts";
 
@@ -61,7 +61,7 @@ const ownNames = new Map<string, Map<string, Zone>>();
 
 /** The crawl's own zone decides what IST and CST mean. */
 function lookUp(key: string, ownZone: string): Zone | undefined {
-  const own = entryOf(ownNames, ownZone, () => {
+  const own = ownNames.getOrInsertComputed(ownZone, () => {
     const names = new Map<string, Zone>();
     if (ownZone.includes("/")) addNames(names, ownZone, true);
     return names;
