@@ -224,3 +224,26 @@ describe("a URL as a folder of Markdown", () => {
     expect([new Set(names.map((name) => name.toLowerCase())).size, home.has("out")]).toEqual([3, false]);
   });
 });
+
+test("a manual keeps its signatures and all its sections, and a page of contents its list", async () => {
+  const section = (name, body) => `<div class=refsect><h2>${name}</h2>${body}</div>`;
+  const sections =
+    section("Synopsis", "<p class=func_signature>abs(number)</p>") +
+    section("Description", STORY) +
+    section("Returns", "<p>A number.</p>");
+  const { text } = await autoItem("article", `<div class=navheader><a href=/a>Prev</a></div><div>${sections}</div>`);
+  expect(text).toMatch(/^Synopsis\s+abs\(number\)[^]*A number\.$/);
+  expect((await autoItem("article", `<h1>Manual</h1><div class=toc>${MENU}</div>`)).text).toContain("Category 12");
+});
+
+test.for([
+  [
+    "a product that it recommends",
+    `<p class=price>$12.50</p><aside itemscope itemtype=https://schema.org/Product><b itemprop=name>Teapot</b><p itemprop=offers itemscope itemtype=https://schema.org/Offer><b itemprop=price>30</b></aside>`,
+  ],
+  ["a threshold for shipping", "<p>Free shipping over <b>$50</b></p><p>$12.50</p>"],
+  ["a saving", "<div><span>Save</span> <span>$7.50</span></div><div><span>$12.50</span></div>"],
+])("a product's price is not that of %s", async ([, html]) => {
+  const item = await autoItem("product", `<h1>Blue mug</h1>${html}<button>Add to cart</button>`);
+  expect(item).toMatchObject({ name: "Blue mug", price: 12.5 });
+});

@@ -78,6 +78,36 @@ describe("every row is read", () => {
       true,
     ],
     [
+      "of a table that is paged in place, and whose rows keep most of their text",
+      `<ul id=list>${["Australian dollar", "Norwegian krone", "Singapore dollar"].map((name) => `<li><b></b>${name}`).join("")}</ul><button id=next>Next</button><script>
+        let page = 0;
+        (next.onclick = () => { document.querySelectorAll("b").forEach((cell, at) => (cell.textContent = 3 * page + at + 1)); if (++page === 3) next.remove() })()</script>`,
+      { click: "button" },
+    ],
+    [
+      "behind a button that comes only after scrolling",
+      `<ul id=list></ul><button id=next hidden onclick="more(); this.remove()">More</button><script>${LOADER} more();
+        onscroll = () => page === 1 && more().then(() => (next.hidden = false))</script>`,
+      { click: "button", scroll: true },
+    ],
+    [
+      "that polling brings while a spinner shows",
+      `<p id=wait class=spinner>Searching</p><ul id=list></ul><script>${LOADER} let polls = 0;
+        (async function poll() { await fetch("/status"); if (++polls > 4) await more(); page < 3 ? setTimeout(poll, 350) : wait.remove() })()</script>`,
+      { waitFor: "#list" },
+    ],
+    [
+      "that a script nests as no markup can",
+      `<ul id=list></ul><script>for (let id = 1; id <= 9; id++) ["li", "a", "li", "a", "b"].reduce((outer, name, at) =>
+        outer.appendChild(Object.assign(document.createElement(at === 2 ? "div" : name), { textContent: name === "b" ? id : "" })), list)</script>`,
+      true,
+    ],
+    [
+      "after a reload that depends on what the page has stored",
+      `<ul id=list></ul><script>${LOADER} if (localStorage.seen) more().then(more).then(more); else { localStorage.seen = 1; location.reload() }</script>`,
+      true,
+    ],
+    [
       "that a timer adds",
       `<ul id=list></ul><script>${LOADER} setTimeout(() => more().then(more).then(() => setTimeout(more, 700)), 700)</script>`,
       true,
@@ -109,8 +139,37 @@ test("a data request that answers 503 is retried, and then fails its page", asyn
   expect([code, stderr]).toEqual([1, expect.stringMatching(/a request by its scripts failed: .*503/)]);
 });
 
+test("the cache and a recording keep apart what one address answers to each page", async (context) => {
+  need(context, "chromium");
+  const html = `<img src=/a.jpg onerror="this.src = '/none.png'"><b></b><script>
+    fetch("/api?_=" + Date.now(), { headers: { town: location.pathname } }).then(async (reply) => (document.querySelector("b").textContent = await reply.text()))</script>`;
+  const site = await serve({ "*": html, "/api": ({ headers }) => headers.town });
+  const fields = { town: "b", photo: "img::attr(src)" };
+  const shop = project({ start: [`${site.url}/york`, `${site.url}/hull`], pages: { page: { render: true, fields } } });
+  for (const flag of ["--cache", "--offline"])
+    expect((await shop.ok([flag])).items.map(({ town, photo }) => town + photo).toSorted()).toEqual([
+      "/hull/a.jpg",
+      "/york/a.jpg",
+    ]);
+  expect((await shop.command(["test", "--record", "shop.yaml"])).code).toBe(0);
+  expect(shop.read("shop.recording/items.json").match(/"town": "\S+"/g)).toEqual([
+    '"town": "/hull"',
+    '"town": "/york"',
+  ]);
+});
+
+test("init --render drafts a list's button", async (context) => {
+  const html = `<ul id=list></ul><button id=next>Load more</button><script>let page = 0;
+    (next.onclick = () => { for (let row = 0; row < 5; row++) list.insertAdjacentHTML("beforeend", '<li class=job><a href=/j/' + page + row + '>A job with the number ' + page + row + '</a></li>');
+    if (++page === 3) next.remove() })()</script>`;
+  const { shop, site } = await crawl(context, html, true, { page: { fields: { id: "a" } } });
+  const drafted = project((await shop.command(["init", site.url, "--render"])).stdout);
+  expect((await drafted.ok()).stats.items.kept).toBe(15);
+});
+
 describe("steps and capture", () => {
   const SEARCH = `<form id=form><input name=q><select name=size><option value=s>Small<option value=l>Large</select></form><ul id=list></ul><script>
+    fetch("/search?q=all");
     form.onsubmit = async (event) => {
       event.preventDefault();
       fetch("/tracker");
@@ -122,8 +181,8 @@ describe("steps and capture", () => {
     "/tracker": reply(500),
   };
   const steps = [
-    { choose: "select", with: "Large" },
     { fill: "[name=q]", with: "{{ 'mu' & 'g' }}" },
+    { choose: "select", with: "Large" },
     { press: "Enter" },
   ];
 
@@ -145,7 +204,10 @@ describe("steps and capture", () => {
 
   test("a step whose element never comes is named, and try shows what the browser had", async (context) => {
     const render = { steps: [steps[0], { click: "#go" }] };
-    const { code, stderr, shop } = await crawl(context, SEARCH, render, { http: { timeout: "3s", retries: 0 } });
+    const { code, stderr, shop } = await crawl(context, SEARCH, render, {
+      routes,
+      http: { timeout: "3s", retries: 0 },
+    });
     expect([code, stderr]).toEqual([1, expect.stringContaining("step 2, click: nothing matched #go within 3s")]);
     expect((await shop.command(["try", "shop.yaml", "--screenshot", "page.png"])).code).toBe(1);
     expect(shop.bytes("page.png").toString("latin1", 1, 4)).toBe("PNG");

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { project, read, withItems } from "./support/command.ts";
 import { rowsInSqlite } from "./support/readers.ts";
 import { startMongo } from "./support/servers.ts";
-import { links, range, reply, serve } from "./support/site.ts";
+import { links, range, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
 
 const NO_RETRIES = { http: { retries: 0 } };
 const told = (items) => items.map(({ id, change }) => `${id} ${change}`);
@@ -127,4 +127,13 @@ test("changes: a new file whose download fails is told once, when it has come", 
   expect((await shop.ok()).items).toEqual([]);
   shop.site.routes["/2.bin"] = Buffer.from("two");
   expect((await shop.ok()).items).toMatchObject([{ change: "changed", before: { file_urls: "/1.bin" } }]);
+});
+
+test("a captcha is no item, although it is as large as the pages around it and has their heading", async () => {
+  const product = ({ path }) =>
+    `<nav class=menu><a href=/>Shop</a><a href=/help>Help</a></nav><main><h1>${path}</h1><p class=price>$5</p></main>`;
+  const captcha = `<div class=wall><h1>Are you human?</h1><div class=g-recaptcha></div></div><script>${"/**/".repeat(99)}</script>`;
+  const site = await serveShop(20, { "*": product, "/p/15": captcha });
+  const { items, stats } = await project(shopCrawl(site, {}, { fields: { id: "h1" } })).ok();
+  expect([items.length, Object.keys(stats.pages.failed)]).toEqual([19, [expect.stringContaining("Are you human?")]]);
 });

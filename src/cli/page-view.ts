@@ -103,7 +103,7 @@ export function describePage({ type, outcome, request, isLast }: Tried, plan: Pl
     `${head}  ${paint("dim", `${outcome.status}, ${formatSize(outcome.size ?? 0)}`)}`,
     ...itemLines(type, outcome, plan, hintFor),
     ...linkLines(type, outcome, plan, hintFor),
-    ...(isLast ? [paint("yellow", "  until holds, so the chain ends at this page.")] : []),
+    ...(isLast ? [paint("yellow", "  until holds, so the list ends at this page.")] : []),
     ...(notes.size > 0
       ? [
           "",

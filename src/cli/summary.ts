@@ -128,7 +128,11 @@ function fieldsSection({ fields, hints }: Report): Section {
 function outputSection({ files, stages, isTrial, isPublished }: Report): Section {
   const others = stages.flatMap(({ output }) =>
     output && !output.isFile && (output.isLive || isPublished) && !(isTrial && output.target !== "standard output")
-      ? { path: output.target, items: output.items, appends: false }
+      ? {
+          path: output.table === undefined ? output.target : `${output.target}, ${output.table}`,
+          items: output.items,
+          appends: false,
+        }
       : [],
   );
   const lines = [...files, ...others].map(

@@ -61,7 +61,10 @@ export function boxesIn(root: Element): Box[] {
       return false;
     }
     // A highlighter's classes name the parts of the code.
-    const marks = code ? 0 : marksOf(node);
+    // A question that unfolds its answer is a button in a heading.
+    const isHeadingText =
+      node.name === "button" && /^(h\d|dt|summary)$/.test(current.element.name) && current.own === 0;
+    const marks = code || isHeadingText ? 0 : marksOf(node);
     if (marks & CONTROL || isUnseen(node)) return false;
     if (node.name === "pre" || node.name === "code") code ??= node;
     boxes.push((current = new Box(node, current, boxes.length, marks)));

@@ -2,8 +2,8 @@
 // paragraphs; of a thread the posts are kept; and of any other page, all that is not its surroundings.
 import { type Element, elementBefore } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
-import { type Box, boxesBelow, boxesIn, greatest, holds, isProse, sumUp, weightOf } from "./boxes.ts";
-import { BODY, CONTENT, FINE_PRINT, NOTE } from "./marks.ts";
+import { type Box, boxesBelow, boxesIn, greatest, holds, isProse, lookOf, sumUp, weightOf } from "./boxes.ts";
+import { BODY, CONTENT, FINE_PRINT, NOTE, SIGNATURE } from "./marks.ts";
 import type { PageKind } from "./page-data.ts";
 import { leaveOutSurroundings } from "./surroundings.ts";
 import { findPosts, keepOnlyPosts } from "./thread.ts";
@@ -69,6 +69,27 @@ function innermost(boxes: Box[], root: Box, core: Box, worthOf: (box: Box) => nu
   return holders.findLast((box) => worthOf(box) >= 0.8 * most) ?? root;
 }
 
+/** The heading that a box begins with. */
+function headingOf(boxes: Box[], { index, end }: Box): Box | undefined {
+  let first = boxes[index];
+  while (first && first.index < end && first.line === 0) first = boxes[first.isLeftOut ? first.end : first.index + 1];
+  return first && first.index < end && /^h\d$/.test(first.element.name) ? first : undefined;
+}
+
+/** One section may have most of a document's prose, and so may a long list after a short paragraph. */
+function wholeDocument(boxes: Box[], root: Box, part: Box, headline: Box | undefined): Box {
+  const { parent } = part;
+  if (!parent || part === root || holds(part, headline)) return part;
+  const siblings = boxesBelow(boxes, parent).filter((box) => box.parent === parent && box !== part);
+  const level = headingOf(boxes, part)?.element.name;
+  const isSection = (box: Box): boolean =>
+    lookOf(box) === lookOf(part) && headingOf(boxes, box)?.element.name === level;
+  const isLeadIn = (box: Box): boolean => box.element.name === "p" && !box.element.hasAttributes && isProse(box);
+  return siblings.some((box) => (level !== undefined && isSection(box)) || isLeadIn(box))
+    ? wholeDocument(boxes, root, parent, headline)
+    : part;
+}
+
 function isLinkList(box: Box): boolean {
   const { prose, linked, text, element } = box;
   return (
@@ -128,7 +149,7 @@ function leaveOutAsides(
       box.line === box.text &&
       !/^(pre|t[dh]|d[dt])$/.test(box.element.name) &&
       lines.size === lines.add(visibleText(box.element)).size;
-    if (isNote || isMenu || isRepeat) box.isLeftOut = true;
+    if (isNote || isMenu || isRepeat || (isThread && box.marks & SIGNATURE)) box.isLeftOut = true;
   }
 }
 
@@ -169,7 +190,7 @@ export function findMainContent(body: Element, heading: Element | undefined, kin
   const paragraphs = posts || isListing ? undefined : findParagraphs(boxes, root, headline, kind);
   if (posts) keepOnlyPosts(boxes, root, posts);
   else root = namedBody(boxes, root);
-  if (paragraphs) root = innermost(boxes, root, paragraphs, worthInArticle);
+  if (paragraphs) root = wholeDocument(boxes, root, innermost(boxes, root, paragraphs, worthInArticle), headline);
   else if (root === top && headline && !posts) root = innermost(boxes, root, headline, weightOf);
   leaveOutAsides(boxes, root, headline, paragraphs !== undefined, posts !== undefined);
   if (headline) headline.isLeftOut = true;

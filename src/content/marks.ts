@@ -21,6 +21,9 @@ export const POST = 1 << 7;
 /** It lies over the page, as a consent dialog does, and is never the content however much it says. */
 export const OVERLAY = 1 << 8;
 export const FINE_PRINT = 1 << 9;
+/** Under a post it is no content. In a manual it is a function's. */
+export const SIGNATURE = 1 << 10;
+export const CONTENTS = 1 << 11;
 
 function tableOf(groups: [mark: number, words: string][]): Map<string, number> {
   return new Map(groups.flatMap(([mark, words]) => words.split(/\s+/).map((word) => [word, mark] as const)));
@@ -52,15 +55,17 @@ const BY_PROPERTY = tableOf([
 const BY_WORD = tableOf([
   [
     FRAME,
-    `nav navbar navigation navi menu megamenu submenu topbar masthead footer breadcrumb breadcrumbs crumbs
+    `nav navbar navheader navfooter navlinks navigation navi menu megamenu submenu topbar masthead footer breadcrumb breadcrumbs crumbs
     modal popup overlay drawer skip toolbar pagination pager paging copyright login signin minicart offcanvas tooltip dropdown`,
   ],
   [
     BESIDE,
     `sidebar aside rail related recommended recommendations recirculation recirc popular trending promo newsletter subscribe
-    subscription signup share sharing sharedaddy social ad ads advert advertisement advertising sponsor sponsored recent toc filter
-    filters facet facets signature feedback cta print prev next`,
+    subscription signup share sharing sharedaddy social ad ads advert advertisement advertising sponsor sponsored recent filter
+    filters facet facets feedback cta print prev next`,
   ],
+  [BESIDE | CONTENTS, "toc"],
+  [SIGNATURE, "signature"],
   [OVERLAY, "cookie cookies consent gdpr"],
   [COMMENTS, "comment comments commentlist disqus respond replies reviews"],
   [FINE_PRINT, "disclaimer disclaimers legal btn button actions"],

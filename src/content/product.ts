@@ -12,6 +12,8 @@ import { currencyIn, ShownFacts } from "./shown-facts.ts";
 
 const GTIN_KEYS = ["gtin", "gtin13", "gtin14", "gtin12", "gtin8", "isbn"];
 const MOST_IMAGES = 50;
+/** Chinese, Japanese and Korean are taken two characters at a time. */
+const WORD = /[\u3040-\ud7af]{2}|[^\s\u3040-\ud7af]{3,}/g;
 
 /** Of several, the one that the page is named after. With many and none such, the page is a list. */
 function ownProduct(data: PageData): Item | undefined {
@@ -21,8 +23,13 @@ function ownProduct(data: PageData): Item | undefined {
   const title = lettersOf(`${headline ? headingText(headline) : ""} ${data.windowTitle()}`);
   const names = new Set(all.map(({ name }) => plainTextOf(name)));
   const isNamed = ({ name }: Item): boolean => title.includes(lettersOf(plainTextOf(name) ?? "") || "\0");
+  // The only product that a page describes may be one that it recommends.
+  const isLikeTitle = ({ name }: Item): boolean => {
+    const words = plainTextOf(name)?.match(WORD) ?? [];
+    return !headline || words.length === 0 || words.some((word) => title.includes(lettersOf(word)));
+  };
   const group = own.find(({ hasVariant }) => hasVariant !== undefined);
-  const chosen = group ?? [...own, ...all].find(isNamed) ?? (names.size <= 2 ? own[0] : undefined);
+  const chosen = group ?? [...own, ...all].find(isNamed) ?? (names.size <= 2 ? own.find(isLikeTitle) : undefined);
   // A site may describe one product in several pieces.
   const pieces = own.filter(({ name }) => name === undefined || name === chosen?.name);
   const [variant] = toList(chosen?.hasVariant).filter(isTable);
@@ -53,7 +60,11 @@ export function readProduct(page: Document, { locale }: Locale): Findings | unde
   const [body] = page.named("body");
   if (!body) return undefined;
   const product = ownProduct(data);
-  const offers = product ? offersOf(product) : data.allThings("Offer").length === 1 ? data.allThings("Offer") : [];
+  const offers = product
+    ? offersOf(product)
+    : data.allThings("Offer").length === 1 && data.allThings("Product").length === 0
+      ? data.allThings("Offer")
+      : [];
   const boxes = once(() => sumUp(boxesIn(body)));
   const headline = once(() => boxes().find(({ element }) => element === data.headline()));
   const shownPrice = once(() => findShownPrice(boxes(), headline()));

@@ -1,6 +1,6 @@
 // The price that a product's page shows, where no structured data gives it.
 import { amountText, isStruck } from "../document/tree/amount-text.ts";
-import type { Element } from "../document/tree/nodes.ts";
+import { type Element, elementBefore } from "../document/tree/nodes.ts";
 import { collapse, textContent } from "../document/tree/text.ts";
 import { hasCurrency } from "../values/number.ts";
 import type { Box } from "./boxes.ts";
@@ -14,6 +14,7 @@ export interface ShownPrice {
 }
 
 const [LONGEST_PRICE, MANY, LEAST_SCORE] = [32, 4, 0.25];
+const SHORT_LABEL = 6;
 const NAMING = ["class", "id", "itemprop", "data-testid"];
 const PRICE = /price|preis|prix|prezzo|precio|pre[cç]o|prijs|cena|pris|amount/i;
 /** With at most a short word for a currency that is not known. */
@@ -29,6 +30,12 @@ function namesOf({ element }: Box): string {
   return NAMING.map((name) => element.attribute(name) ?? "")
     .join(" ")
     .replaceAll(/(?<=[a-z])(?=[A-Z])/g, "-");
+}
+
+function labelOf({ element }: Box): string {
+  const before = elementBefore(element);
+  const text = before ? collapse(textContent(before)) : "";
+  return text.length < 16 && !/\d/.test(text) ? text : "";
 }
 
 /** `boxes` have their sums. The page's own price stands near its headline, and outside every link and list of products. */
@@ -59,8 +66,10 @@ export function findShownPrice(boxes: Box[], headline: Box | undefined): ShownPr
     const amounts = text.match(/\d[\d.,]*( \d{3})*/g)?.length ?? 0;
     const distance = Math.abs(position - origin) * (position < origin ? 2 : 1);
     let score = (isNamed ? 3 : 1) / (1 + distance / 1500);
-    if (outer.some((one) => FORMER.test(namesOf(one)) && !CURRENT.test(namesOf(one)))) score *= 0.2;
+    if ([...outer.map(namesOf), labelOf(box)].some((said) => FORMER.test(said) && !CURRENT.test(said))) score *= 0.2;
     else if (CURRENT.test(names)) score *= 1.5;
+    // An amount within a sentence is a threshold or a saving, as in "Free shipping over $50".
+    if (!isNamed && (words > 1 || box.block.line > box.text + SHORT_LABEL)) score *= 0.5;
     if (box.marks & BESIDE || words > 0 || amounts > 1 || !hasCurrency(text)) score *= 0.6;
     if (!/[1-9]/.test(text)) score = 0;
     const look = outer.map(({ element }) => `${element.name} ${element.attribute("class")}`).join();

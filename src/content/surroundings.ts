@@ -1,6 +1,6 @@
 // Leaves out what a page marks as standing around its content, unless the content turns out to be in there.
 import { type Box, boxesBelow, greatest, holds, isProse, lookOf, sumUp, weightOf } from "./boxes.ts";
-import { BESIDE, BODY, COMMENTS, FRAME, OVERLAY } from "./marks.ts";
+import { BESIDE, BODY, COMMENTS, CONTENTS, FRAME, OVERLAY } from "./marks.ts";
 
 /** A marked part that holds the headline and this share of the page is a wrapper, such as `with-sidebar`. */
 const WRAPPER_SHARE = 0.3;
@@ -73,7 +73,10 @@ export function leaveOutSurroundings(
   // However short an article is, its comments are not the content.
   const hasArticle = boxes.some(({ marks, prose }) => prose > LEAST_RIVAL && (isStated || marks & BODY));
   const rival = strongestRival(boxes, wholeLines, hasArticle);
-  if (!rival || rival.worth <= Math.max(weightOf(top), LEAST_RIVAL)) return;
-  for (const box of rival.members) keepWithAncestors(box, kept);
+  if (rival && rival.worth > Math.max(weightOf(top), LEAST_RIVAL))
+    for (const box of rival.members) keepWithAncestors(box, kept);
+  // A table of contents is the content of a page that has no other.
+  else if (weightOf(top) < LEAST_RIVAL) for (const box of boxes) box.isLeftOut &&= !(box.marks & CONTENTS);
+  else return;
   sumUp(boxes);
 }

@@ -64,7 +64,7 @@ export class BrowserRequests {
       const outcome = await this.visit({ ...wanted, ...options }, url);
       if (outcome.kind === "skipped") return { cause: outcome.reason, isOwn, isRefused: true };
       const cause = outcome.kind === "failure" ? outcome.cause : undefined;
-      return { reply: outcome.raw, cause, isOwn, isRefused: cause === "not in the cache" };
+      return { reply: outcome.raw, latency: outcome.latency, cause, isOwn, isRefused: cause === "not in the cache" };
     };
     return kind === "script" || kind === "style" ? this.asset(url.href, fetch) : fetch(how);
   }

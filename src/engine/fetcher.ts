@@ -156,7 +156,11 @@ export class Fetcher {
         let outcome = await this.send(first, host, spent + 1, wanted.signal);
         letGo();
         if (isForBrowser && outcome.kind === "resource") {
-          const browser = { cookies: this.taskBuilder.cookiesFor(request, url, settings), inspects: wanted.inspects };
+          const browser = {
+            cookies: this.taskBuilder.cookiesFor(request, url, settings),
+            inspects: wanted.inspects,
+            keepsTab: wanted.needsFresh,
+          };
           const isHtml = /^\s*$|html/i.test((outcome.raw && headerOf(outcome.raw, "content-type")) ?? "");
           const page: Task = { ...task, job: { ...job, reply: outcome.raw, browser: isHtml ? browser : undefined } };
           outcome = await this.render(page, outcome, request, asked.needsFresh);

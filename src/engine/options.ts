@@ -22,7 +22,7 @@ export const hostSchema = o.keys({
     description: "Default: `runcrawl/VERSION`. Its product name is what robots.txt is read for.",
   }),
   headers: headersOption(
-    "Headers for every request. All but `Accept`, `Accept-Language`, `Referer` and `User-Agent` go only to the crawl's own domains.",
+    "Headers for every request. All but `Accept`, `Accept-Encoding`, `Accept-Language`, `Content-Type`, `Origin`, `Referer` and `User-Agent` go only to the crawl's own domains.",
   ),
   cookies: o.either([o.text(), o.table(o.scalar())], {
     description: "Cookies for the crawl's own domains: a table, or a `Cookie` header's text.",

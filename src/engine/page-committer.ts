@@ -168,7 +168,7 @@ export class PageCommitter {
     const { open } = this.merger;
     // Part of a merged item would pass for the whole.
     if (isLimited && open > 0)
-      progress.notes.page["a merged item is left out, since a limit cut its chain short"] = { count: open };
+      progress.notes.page["a merged item is left out, since a limit cut its pages short"] = { count: open };
     this.merger.flush();
     const retracted: number[] = [];
     for (const [{ lease, entry, wasRead }, verdict] of this.audit.failures()) {

@@ -93,6 +93,7 @@ export class TaskBuilder {
       method: request.method,
       body: request.body,
       hasBase64Body: request.hasBase64Body,
+      occasion: request.occasion,
       headers,
       timeout: settings.timeout,
       maxSize: wanted.maxSize ?? settings.maxSize,

@@ -96,11 +96,11 @@ const paginateKeys = o.keys(
     }),
     until: o.filledText({
       description:
-        "An expression. The chain ends at the first page for which it holds. It sees the page's last item, `carry`, `$status`, and `$new`, the number of the page's rows and links that no earlier run had.",
+        "An expression. The list ends at the first page for which it holds. It sees the page's last item, `carry`, `$status`, and `$new`, the number of the page's rows and links that no earlier run had.",
     }),
-    max: o.count({ description: "The most pages in one chain." }),
+    max: o.count({ description: "The most pages in one list." }),
     merge: o.flag({
-      description: "Makes one item of the chain: lists are joined, and otherwise the first value wins.",
+      description: "Makes one item of a page and its next pages: lists are joined, and otherwise the first value wins.",
     }),
     ...linkOptions,
   },

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { replaceFile } from "../base/files.ts";
 import { digest, hex } from "../base/hash.ts";
 import { cannot, ifMissing, MachineProblem } from "../base/problem.ts";
-import { urlIdentity, type WebRequest } from "../values/url.ts";
+import { urlIdentity, type WebRequest, withoutCacheBusters } from "../values/url.ts";
 import { toList } from "../values/value.ts";
 import { exchange } from "./exchange.ts";
 import { type Head, headerOf, HttpProblem, type HttpRequest, type Reply } from "./messages.ts";
@@ -21,8 +21,9 @@ export interface Stored extends Head {
   body: Buffer;
 }
 
-function fileOf(folder: string, { url, method = "GET", body = "" }: WebRequest): string {
-  return join(folder, `${hex("sha1", `${method} ${urlIdentity(url)} ${digest(body)}`)}.reply`);
+function fileOf(folder: string, { url, method = "GET", body = "", occasion }: WebRequest): string {
+  const address = occasion === undefined ? urlIdentity(url) : `${withoutCacheBusters(url)} ${occasion}`;
+  return join(folder, `${hex("sha1", `${method} ${address} ${digest(body)}`)}.reply`);
 }
 
 /** A file that is damaged, or of another format, is as good as none. */
@@ -42,9 +43,9 @@ function withoutCookies({ "set-cookie": lines, ...others }: Head["headers"], rea
 
 export async function store(
   folder: string,
-  { request: { url, method, body: sent }, status, headers, storedAt, body }: Stored,
+  { request: { url, method, body: sent, occasion }, status, headers, storedAt, body }: Stored,
 ): Promise<void> {
-  const request = { url, method, body: sent };
+  const request = { url, method, body: sent, occasion };
   const head = JSON.stringify({
     format: CACHE_FORMAT,
     request,
@@ -87,7 +88,10 @@ export async function send(request: HttpRequest, want: (head: Head) => boolean, 
   const failed = (error: unknown): never => {
     throw new MachineProblem(cannot(`use the cache in ${folder}`, error).message);
   };
-  const found = mode === "refresh" ? undefined : await readStored(fileOf(folder, request)).catch(failed);
+  const find = (wanted: WebRequest): Promise<Stored | undefined> => readStored(fileOf(folder, wanted)).catch(failed);
+  let found = mode === "refresh" ? undefined : await find(request);
+  // What release 1 stored has no occasions.
+  if (mode === "offline" && request.occasion !== undefined) found ??= await find({ ...request, occasion: undefined });
   const stored = reads?.headers && !found?.hasAllHeaders ? undefined : found;
   if (stored && (mode === "offline" || isFresh(stored))) return { ...stored, latency: 0, cached: true };
   if (mode === "offline") throw new HttpProblem("not in the cache");

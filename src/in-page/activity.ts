@@ -1,8 +1,13 @@
 // Whether the page has work ahead of it. Its timers and frames say so, which is quicker and surer than a fixed wait.
 import { seal } from "./seal.ts";
 
-/** A longer timer is taken to be no part of building the page. */
-const LONGEST_TIMER_MS = 2000;
+/** A longer timer is taken to be no part of building the page, unless the page shows that it is loading. */
+const [LONGEST_TIMER_MS, LONGEST_WAIT_MS] = [2000, 5000];
+const SPINNERS = [
+  "[aria-busy=true]",
+  "[role=progressbar]:not([aria-valuenow])",
+  ...["spinner", "loading", "skeleton"].map((word) => `[class*=${word} i]`),
+].join();
 /** How long a page must not have grown, while something ticks in it or it lacks what the crawl reads. */
 const [TICKING_MS, LACKING_MS] = [300, 500];
 const LOOK_MS = 10;
@@ -26,6 +31,7 @@ let hasUnseenWork = false;
 let hasActed = false;
 let largest = { elements: 0, text: 0 };
 let lastGrowth = 0;
+let lastFired = -Infinity;
 let changes = 0;
 let onChange: (() => void) | undefined;
 
@@ -49,10 +55,11 @@ function tracked(start: typeof native.setTimeout, repeats: boolean): typeof wind
       if (seal.isSet) return;
       noteGrowth();
       fruitless.add(likeness);
+      if (delay >= TICKING_MS && !background.has(likeness)) lastFired = native.now();
       if (typeof handler === "function") Reflect.apply(handler, window, values);
       else start(handler);
     }, delay);
-    if (delay <= LONGEST_TIMER_MS) timers.set(id, { likeness, delay });
+    if (delay <= LONGEST_WAIT_MS) timers.set(id, { likeness, delay });
     return id;
   };
 }
@@ -105,6 +112,7 @@ export function beginAction(): void {
   fruitless.clear();
   hasUnseenWork = false;
   hasActed = true;
+  lastFired = -Infinity;
 }
 
 export function pause(ms: number): Promise<void> {
@@ -126,8 +134,36 @@ function queueEmpty(): Promise<void> {
   return scheduler.postTask(() => undefined, { priority: "background" });
 }
 
+/** Those that have been in view, and those that were waited for in vain. */
+const [seenSpinners, lastingSpinners] = [new WeakSet<Element>(), new WeakSet<Element>()];
+
+/** One that holds much, or a picture, is a box that has kept such a class. */
+function spinnersShown(): Element[] {
+  return [...document.querySelectorAll(SPINNERS)].filter(
+    (element) =>
+      !lastingSpinners.has(element) &&
+      element.textContent.trim().length < 40 &&
+      !element.matches("img, :has(img, picture)") &&
+      element.checkVisibility({ visibilityProperty: true, opacityProperty: true }) &&
+      (hasActed || seenSpinners.has(element) || element.getBoundingClientRect().top < innerHeight) &&
+      seenSpinners.add(element) &&
+      element.getBoundingClientRect().height > 0,
+  );
+}
+
+/** Gives whether there was one. It is not waited for again. */
+export function givesUpOnSpinner(): boolean {
+  const spinners = spinnersShown();
+  for (const spinner of spinners) lastingSpinners.add(spinner);
+  return spinners.length > 0;
+}
+
 function quietNeeded(isLacking: () => boolean): number {
-  const own = [...timers.values()].filter(({ likeness }) => !background.has(likeness));
+  const all = [...timers.values()].filter(({ likeness }) => !background.has(likeness));
+  // Between its timers, a page that polls waits for a request that nobody else waits for.
+  const mayGoOn = all.length > 0 || native.now() - lastFired < LONGEST_TIMER_MS;
+  if (mayGoOn && spinnersShown().length > 0) return Infinity;
+  const own = all.filter(({ delay }) => delay <= LONGEST_TIMER_MS);
   if (document.readyState === "loading" || own.some(({ likeness }) => !fruitless.has(likeness))) return Infinity;
   if (!hasActed && isLacking()) return LACKING_MS;
   const isTicking = own.some(({ delay }) => delay < TICKING_MS) || (frames.size > 0 && !background.has(FRAME));

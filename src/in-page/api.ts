@@ -3,6 +3,8 @@
 export interface Rest {
   /** False if the page was still busy when the time was up. */
   isQuiet: boolean;
+  /** It showed a spinner to the end, and had timers running. */
+  isLoading: boolean;
   /** Changes when the page's text or its number of elements does. */
   state: string;
   /** How far it can be scrolled, in all its boxes. */
@@ -19,7 +21,7 @@ export interface PageApi {
   /** `wanted` select what the crawl reads. While one finds nothing, the page gets longer to rest. */
   rest(wanted: string[], mostMs: number): Promise<Rest>;
   /** Notes the rows that are there now, in case they go. */
-  keepRows(selectors: string[]): void;
+  keepRows(selectors: string[], isAfterClick: boolean): void;
   /** These four wait a short while for their element, and give whether it came. */
   waitFor(selector: string): Promise<boolean>;
   fill(selector: string, text: string): Promise<boolean>;

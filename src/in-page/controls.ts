@@ -50,7 +50,8 @@ export function click(selector: string): Promise<boolean> {
 
 /** React hides a control's own setter behind one that would keep the change from it. */
 function setValue(control: HTMLElement, value: string): void {
-  control.focus();
+  // The focus stays in a text box, where Enter sends the form.
+  if (!(control instanceof HTMLSelectElement)) control.focus();
   if (control.isContentEditable) control.textContent = value;
   else Reflect.set(Object.getPrototypeOf(control) as object, "value", value, control);
   control.dispatchEvent(new InputEvent("input", { ...BUBBLING, data: value, inputType: "insertText" }));

@@ -1,12 +1,24 @@
 // The script that runs in each rendered page before the page's own.
-import { beginAction, noteUnseenWork, observe, rest, shadowRoots, sizeOfPage, watchActivity } from "./activity.ts";
+import {
+  beginAction,
+  givesUpOnSpinner,
+  noteUnseenWork,
+  observe,
+  rest,
+  shadowRoots,
+  sizeOfPage,
+  watchActivity,
+} from "./activity.ts";
 import { API_NAME, type Markup, type PageApi } from "./api.ts";
 import { choose, click, fill, target, whenFound } from "./controls.ts";
 import { findAll, findIfAble } from "./find.ts";
 import { flatCopy, hasShadows } from "./flat-tree.ts";
 import { hasLostRows, keepRows, restoreRows } from "./rows.ts";
-import { extentOfBoxes, scroll, scrollBack } from "./scroll.ts";
+import { extentOfBoxes, findBoxes, scroll, scrollBack } from "./scroll.ts";
 import { seal, setSeal } from "./seal.ts";
+
+/** Tells our parser that this is a finished tree, in which a link may lie in a link. */
+const BUILT = "<!--runcrawl:built-->";
 
 type Callable = (...parameters: unknown[]) => unknown;
 
@@ -45,7 +57,7 @@ function read(url: string): Markup {
   // A script or a step may have moved the page to another address, from which its links now lead.
   if (location.href !== url)
     root.querySelector("head")?.prepend(Object.assign(document.createElement("base"), { href: baseURI }));
-  const html = (compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "") + root.outerHTML;
+  const html = (compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "") + BUILT + root.outerHTML;
   setSeal();
   return { html, hasTraces: seal.hasTraces };
 }
@@ -58,13 +70,13 @@ const isMissing = (selector: string): boolean =>
 const api: PageApi = {
   async rest(wanted, mostMs) {
     const isQuiet = await rest(() => wanted.length === 0 || wanted.some(isMissing), mostMs);
-    return { isQuiet, state: stateOfPage(), extent: extentOfBoxes() };
+    return { isQuiet, isLoading: !isQuiet && givesUpOnSpinner(), state: stateOfPage(), extent: extentOfBoxes() };
   },
   waitFor: (selector) => whenFound(() => findAll(selector)[0]),
   begin: beginAction,
   scroll: () => (beginAction(), scroll()),
   scrollBack: () => (beginAction(), scrollBack()),
-  keepRows,
+  keepRows: (...given) => (findBoxes(), keepRows(...given)),
   fill,
   choose,
   click,

@@ -14,7 +14,7 @@ interface Place {
 const places = new Map<Element, Place>();
 let searchedAt = -1;
 
-function findBoxes(): void {
+export function findBoxes(): void {
   const { elements } = sizeOfPage();
   if (elements === searchedAt) return;
   searchedAt = elements;
@@ -58,7 +58,7 @@ export function scrollBack(): void {
   for (const [box, place] of places) move(box, place, place.grewAt - 2 * Math.min(box.clientHeight, innerHeight));
 }
 
-/** Nothing until the page has been scrolled, since measuring it costs a layout. */
+/** Nothing until the page is clicked or scrolled, since measuring it costs a layout. */
 export function extentOfBoxes(): number {
   return [...places.keys()].reduce((sum, box) => sum + box.scrollHeight, 0);
 }

@@ -42,7 +42,7 @@ export function writePageType(name: string, page: Document, draft: Draft): strin
   const lines = [
     `  ${inline(name)}:`,
     page.syntax === "xml" && "    as: xml",
-    render === true && "    render: true",
+    Boolean(render) && `    render: ${inline(render)}`,
     auto !== undefined && `    auto: ${auto}`,
     each !== undefined && `    each: ${inline(each)}`,
     fields.length > 0 && `    fields:${link === undefined ? "" : " &row"}`,

@@ -11,7 +11,7 @@ export interface DraftField {
 export interface Draft {
   summary: string;
   auto?: PageOptions["auto"];
-  render?: boolean | undefined;
+  render?: PageOptions["render"];
   /** What does not come out as the examples have it. */
   doubts?: string[];
   each?: PageOptions["each"];

@@ -2,6 +2,7 @@
 import type { Document } from "../document/document.ts";
 import { Element, inside, type Leaf, walk } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
+import { routeOf } from "../values/url.ts";
 import { ancestorsOf } from "./find-rows.ts";
 import { ARROW, DOUBLE_ARROW, NAMES_NEXT, SAYS_MORE, SAYS_NEXT, SAYS_OTHER } from "./next-words.ts";
 
@@ -23,7 +24,7 @@ const PAGE_NUMBER =
   /(?:^|[^a-z])(?:p|pg|pn|page[a-z_]{0,8}|pagina|seite|start|offset|from|skip|index|list)[/=_-]?(\d+)/gi;
 const OTHER_SEQUENCE = /calendar|month|carousel|slide|gallery|datepick/i;
 
-const placeOf = (url: URL): string => url.pathname + url.search;
+const placeOf = (url: URL): string => url.pathname + url.search + routeOf(url.href);
 const pageNumberOf = (url: URL): number | undefined =>
   [...placeOf(url).matchAll(PAGE_NUMBER)].map(([, digits]) => Number(digits)).at(-1);
 
@@ -113,7 +114,7 @@ export function findNextLink(page: Document, rows: Element[]): NextLink | undefi
   const rowTargets = new Set<string>();
   for (const link of [...page.named("a"), ...page.named("link")]) {
     const href = link.attribute("href")?.trim();
-    const url = href && !href.startsWith("#") ? page.resolve(href) : null;
+    const url = href && (!href.startsWith("#") || routeOf(href)) ? page.resolve(href) : null;
     if (!url?.protocol.startsWith("http") || placeOf(url) === placeOf(here)) continue;
     const [text, around, successor] = [visibleText(link), ancestorsOf(link), successors.get(link)];
     const own = evidenceIn(link, text);

@@ -57,7 +57,11 @@ function* attributesIn(scope: Element): Generator<[Element, name: string, text: 
 const attributeSpot = (node: Element, attribute: string): Spot => ({
   node,
   attribute,
-  cost: ATTRIBUTE_COSTS[attribute] ?? 1.2,
+  // A `link` to the next page or the like tells of that page.
+  cost:
+    node.name === "link" && !/canonical|image/.test(node.attribute("rel") ?? "") && !node.attribute("itemprop")
+      ? 5
+      : (ATTRIBUTE_COSTS[attribute] ?? 1.2),
 });
 
 function partsOf(value: string, scope: Element, holders: Node[]): Spot[] {

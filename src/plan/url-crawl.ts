@@ -2,9 +2,9 @@
 import { hex } from "../base/hash.ts";
 import type { Item } from "../values/value.ts";
 
-const NOT_PAGES = String.raw`(?i)\.(pdf|zip|gz|bz2|xz|tgz|exe|dmg|jpe?g|png|gif|webp|svg|ico|mp[34]|css|js|txt|xml|epub)(\?|$)`;
+const NOT_PAGES = String.raw`(?i)\.(pdf|zip|gz|bz2|xz|tgz|exe|dmg|jpe?g|png|gif|webp|svg|ico|mp[34]|css|txt|xml|epub)(\?|$)`;
 /** The same content again in another order or form, and pages that change something. */
-const TRAPS = String.raw`(?i)[?&](sort\w*|order\w*|filter\w*|share|print|action|oldid|diff|add-to-cart|ical|redirect_to)=|/feed/?$`;
+const TRAPS = String.raw`(?i)[?&](sort\w*|order\w*|filter\w*|share|print|oldid|diff|add-to-cart|ical|redirect_to)=|[?&]action=(?!(view|show|read)\b)|/feed/?$`;
 
 export function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);

@@ -105,7 +105,7 @@ function fileNameOf({ request, ...head }: Stored): string {
       .replaceAll(/[^a-z\d]+/gi, "-")
       .replaceAll(/^-|-$/g, "")
       .slice(0, 50) || "index";
-  return `${words}-${hex("sha1", `${pathname}${search} ${request.body} ${new URL(request.url).hostname}`).slice(0, 6)}.${ending}`;
+  return `${words}-${hex("sha1", `${pathname}${search} ${request.body} ${new URL(request.url).hostname}${request.occasion ?? ""}`).slice(0, 6)}.${ending}`;
 }
 
 export function saveRecording(folder: string, { replies, ...rest }: Recording, items: ItemsByPage): void {

@@ -3,6 +3,7 @@ import { Problem } from "../base/problem.ts";
 import { decode, Document, type Syntax, syntaxOf } from "../document/document.ts";
 import type { Crawler } from "../engine/crawler.ts";
 import { pageRequestFor } from "../engine/starts.ts";
+import type { PageOptions } from "../extract/page-options.ts";
 import { loadPlan } from "../plan/load.ts";
 import type { PageRequest } from "../state/frontier.ts";
 import type { Inspection, Outcome } from "../tasks/task.ts";
@@ -59,7 +60,7 @@ function documentIn(outcome: Outcome, request: PageRequest, syntax?: Syntax): Do
 /** With no crawl file, but as politely. Throws if any cannot be had. */
 export function fetchDocuments(
   urls: string[],
-  render = false,
+  render: PageOptions["render"] = false,
 ): Promise<{ page: Document; inspection: Inspection | undefined }[]> {
   const plan = loadPlan({
     start: urls.map((url) => url.replaceAll("${", "$$${")),
@@ -70,7 +71,7 @@ export function fetchDocuments(
   return withProbe(plan, (crawler) =>
     Promise.all(
       urls.map(async (url) => {
-        const request = pageRequestFor({ to: "page", admits: () => true, renders: render }, url);
+        const request = pageRequestFor({ to: "page", admits: () => true, renders: Boolean(render) }, url);
         const { outcome } = await crawler.fetchPage({ ...request, isStart: true, keepsReply: true });
         const page = documentIn(outcome, request);
         if (typeof page === "string") throw new Problem(`Cannot fetch ${maskPasswords(url)}: ${page}.`);

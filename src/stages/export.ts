@@ -82,7 +82,7 @@ export const exportStage = defineStage(
       const { figures, run, delivery } = context;
       const { isFile, isLive, isPrinted, refusalOf } = destination;
       const label = `@${destination.name}`;
-      const output = (figures.output = { target, items: 0, isFile, isLive });
+      const output = (figures.output = { target, table: options.table, items: 0, isFile, isLive });
       const sink =
         run.isPublished && !isPrinted
           ? NOWHERE

@@ -32,5 +32,5 @@ export interface StageFigures {
     refused: number;
   };
   changes?: ChangeFigures;
-  output?: { target: string; items: number; isFile: boolean; isLive: boolean };
+  output?: { target: string; table?: string | undefined; items: number; isFile: boolean; isLive: boolean };
 }

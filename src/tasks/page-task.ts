@@ -282,11 +282,12 @@ export class PageWorker {
     };
   }
 
-  /** An outline takes time, so only the fullest page so far gives one, and those that are much smaller and emptier. */
+  /** An outline takes time, so only the fullest page so far gives one, and those much emptier that are small or have but one field. */
   private standsOut(type: string, url: string, filled: number, size: number): boolean {
     const name = `${type} ${url.split("/", 3)[2]}`;
     const fullest = this.outlined.get(name);
-    if (fullest && filled <= fullest.filled) return 2 * filled <= fullest.filled && 2 * size < fullest.size;
+    if (fullest && filled <= fullest.filled)
+      return 2 * filled <= fullest.filled && (filled <= 1 || 2 * size < fullest.size);
     if (this.outlined.size > MOST_OUTLINED) this.outlined.clear();
     this.outlined.set(name, { filled, size });
     return true;

@@ -27,6 +27,8 @@ export interface RawReply extends Head {
 export interface BrowserJob {
   /** As they were when the page came. */
   cookies: BrowserCookie[];
+  /** Its scripts' redirects have come back to it, so they need what it stores, and are followed in its tab. */
+  keepsTab?: boolean | undefined;
   /** It is to give an `Inspection` too. */
   inspects?: true | undefined;
 }
@@ -52,6 +54,8 @@ export interface Answer {
   cause?: string | undefined;
   /** Its host is one of the crawl's. */
   isOwn: boolean;
+  /** How long the server took to begin it. */
+  latency?: number | undefined;
   /** We chose not to send it. */
   isRefused?: boolean | undefined;
   /** The way to the coordinator failed, so the page is worth another try. */

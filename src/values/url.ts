@@ -46,7 +46,7 @@ export function withoutAnchor(url: string): string {
   return routeOf(url) === "" ? withoutFragment(url) : url;
 }
 
-function routeOf(url: string): string {
+export function routeOf(url: string): string {
   const hash = url.indexOf("#");
   return hash >= 0 && /^#(!|\/.)/.test(url.slice(hash, hash + 3)) ? url.slice(hash) : "";
 }
@@ -77,6 +77,13 @@ export interface WebRequest {
   body?: string | undefined;
   /** For bytes that are no text, which only a page in the browser sends. */
   hasBase64Body?: true | undefined;
+  /** For a script's request: which page asked, and for which time. The same address may answer each of those differently. */
+  occasion?: string | undefined;
+}
+
+/** Scripts put the time or a random number into an address, only to get round caches. */
+export function withoutCacheBusters(url: string): string {
+  return url.replaceAll(/\b1\d{12}\b|\b0\.\d{8,}/g, "");
 }
 
 /** Names that servers give to nothing but a session's id, in the query or the path. */

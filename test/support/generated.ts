@@ -35,7 +35,7 @@ function reference() {
   const entry = top.pipeline.items;
   const isStage = (name) => name !== "when" && name !== "from";
   const sections = [
-    "# Reference\n\nEvery key of a crawl file. This page is generated from [the schema](../schemas/crawl.schema.json).\n[The crawl file](crawl-file.md) explains selectors, expressions and values.",
+    "# Reference\n\nEvery key of a crawl file. This page is generated from [the schema](../schemas/crawl.schema.json).\n[The crawl file](crawl-file.md) explains the ideas.",
     section("## Top level", schema),
     section("## start", top.start),
     section("## A page type", page),

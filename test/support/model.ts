@@ -1,4 +1,4 @@
-// The promises of docs/guarantees.md as a plain program, with no state file, no kill and no pipeline.
+// The promises of docs/guarantees.md and docs/incremental.md as a plain program, with no state file, no kill and no pipeline.
 
 /** A row is known by its product and its place among that product's rows. */
 export const nameOf = ({ id, size }) => `${id} ${size === "M" ? 1 : 0}`;

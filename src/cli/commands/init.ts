@@ -6,6 +6,7 @@ import { CAPTCHA, outlineOf, PASSWORD } from "../../extract/outline.ts";
 import { writeCrawlFile } from "../../infer/crawl-file.ts";
 import type { Draft } from "../../infer/draft.ts";
 import { guess } from "../../infer/guess.ts";
+import { renderForRows } from "../../infer/more-rows.ts";
 import { draftOfExamples } from "../../infer/taught.ts";
 import { adviseOnDraft } from "../../infer/without-browser.ts";
 import { fetchDocuments } from "../../run/fetch-document.ts";
@@ -42,6 +43,14 @@ function guessed(page: Document, { render }: InitFlags): Draft {
   );
 }
 
+async function renderFor({ each, paginate }: Draft, page: Document): Promise<Draft["render"]> {
+  if (typeof each !== "string" || paginate !== undefined) return true;
+  const [scrolled] = await fetchDocuments([page.facts.url], { scroll: 1 }).catch((error: unknown) =>
+    error instanceof Problem ? [] : Promise.reject(error as Error),
+  );
+  return renderForRows(each, page, scrolled?.page);
+}
+
 export async function init(address: string | undefined, flags: InitFlags): Promise<number> {
   if ((address === undefined) === (flags.examples === undefined))
     throw new UsageProblem("init takes either a URL or --examples FILE.");
@@ -58,7 +67,7 @@ export async function init(address: string | undefined, flags: InitFlags): Promi
   const [first] = pages as [Document];
   const lessons = examples.map(({ url, fields }) => ({ page: pages[urls.indexOf(url)] ?? first, fields }));
   const draft = isTaught ? draftOfExamples(lessons) : guessed(first, flags);
-  print(writeCrawlFile(urls, first, { ...draft, render: flags.render }));
+  print(writeCrawlFile(urls, first, { ...draft, render: flags.render && (await renderFor(draft, first)) }));
   for (const doubt of draft.doubts ?? []) say(paint("yellow", oneLine(doubt)));
   const advice = fetched[0]?.inspection && adviseOnDraft(draft, first, fetched[0].inspection);
   if (advice) say(advice);

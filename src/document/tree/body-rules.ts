@@ -32,6 +32,8 @@ export function mergeAttributes(open: OpenElements, tag: T.Tag): void {
 
 export function startInBody(open: OpenElements, tag: T.Tag, selfClosing: boolean): void {
   const { name, traits } = tag;
+  if (open.isBuilt && !/^(svg|math|body|head)$/.test(name))
+    return void (traits & T.VOID ? open.insert(tag) : open.push(tag));
   if (traits & T.FORMATTING) return startFormatting(open, tag);
   switch (name) {
     case "li":

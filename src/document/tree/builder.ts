@@ -26,6 +26,7 @@ export class Builder extends OpenElements {
   }
 
   comment(start: number, end: number): void {
+    if (this.phase === BEFORE_HTML && this.tree.markup.slice(start, end) === "runcrawl:built") this.isBuilt = true;
     const parent = this.phase === AFTER_HTML ? this.document : this.phase === AFTER_BODY ? this.find("html", 0) : null;
     this.addLeaf(parent ?? this.current, COMMENT, start, end);
   }
@@ -78,7 +79,7 @@ export class Builder extends OpenElements {
     const { traits, name } = this.current;
     return traits & T.RAW_TEXT
       ? true
-      : this.phase === IN_BODY && !(traits & T.FORMATTING) && name !== "form" && name !== "body";
+      : this.phase === IN_BODY && (this.isBuilt || (!(traits & T.FORMATTING) && name !== "form")) && name !== "body";
   }
 
   private endCurrent(): void {

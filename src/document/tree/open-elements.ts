@@ -39,6 +39,8 @@ export class OpenElements {
   readonly formatting: (Open | null)[] = [];
   /** Unknown for an old doctype that we do not list. */
   quirks: boolean | undefined = true;
+  /** A browser has written the page from a tree that scripts built, so nothing in it is to be repaired. */
+  isBuilt = false;
   /** Counts of open elements, which spare most tags a walk up the stack. */
   paragraphs = 0;
   templates = 0;

@@ -47,3 +47,10 @@ export function corsConsentTo({ headers = {} }: WebRequest): RawReply["headers"]
     "access-control-allow-headers": headers["access-control-request-headers"],
   };
 }
+
+/** Answers for every image. An error would make pages put their own placeholder in its place. */
+export const BLANK_IMAGE: RawReply = {
+  status: 200,
+  headers: { "content-type": "image/gif", "access-control-allow-origin": "*" },
+  body: "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7",
+};

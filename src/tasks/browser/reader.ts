@@ -18,6 +18,7 @@ const [DISABLED_MS, AWAY_MS] = [3000, 300];
 export class Reader {
   readonly notes: Note[] = [];
   readonly clock: Clock;
+  private hasStopped = false;
   private readonly tab: Tab;
   private readonly traffic: Traffic;
   private readonly render: Render;
@@ -37,8 +38,8 @@ export class Reader {
     const { waitFor, click, scroll } = render;
     if (waitFor !== undefined)
       await this.until(`waitFor: nothing matched ${waitFor.written}`, () => this.call("waitFor", waitFor.selector));
-    const isOnlyWait = waitFor !== undefined && steps.length + click.length === 0 && !scroll;
-    if (!isOnlyWait || !traffic.isIdle) await this.rest(steps.length > 0 ? [steps[0]?.selector ?? "*"] : render.wanted);
+    const awaited = waitFor ?? steps[0];
+    await this.rest(awaited ? [awaited.selector] : render.wanted);
     traffic.followsLinks = true;
     for (const [index, step] of steps.entries()) {
       await this.until(`step ${index + 1}, ${step.action}: nothing matched ${step.written}`, () => this.take(step));
@@ -49,9 +50,14 @@ export class Reader {
         "capture: no request matched",
         async () => traffic.data.some((one) => one?.isCaptured) || sleep(25, false),
       );
-    if (click.length > 0 || scroll) await this.call("keepRows", render.rows);
-    for (const button of click) await this.clickThrough(button);
-    if (scroll) await this.scrollThrough(scroll === true ? MOST_REPEATS : scroll);
+    if (click.length > 0 || scroll) await this.call("keepRows", render.rows, false);
+    // A button may come only at the end of what scrolling loads.
+    for (let rounds = 0; !this.hasStopped && rounds < MOST_REPEATS; rounds++) {
+      let hasClicked = false;
+      for (const button of click) hasClicked = (await this.clickThrough(button)) || hasClicked;
+      if (!scroll || (rounds > 0 && !hasClicked)) return;
+      await this.scrollThrough(scroll === true ? MOST_REPEATS : scroll);
+    }
   }
 
   /** Waits out a navigation, in which there is no page to ask. */
@@ -91,13 +97,17 @@ export class Reader {
         await Promise.race([traffic.nextEvent(), clock.nextTick()]);
       const { events } = traffic;
       const rest = await this.call("rest", wanted, patience);
-      if (isOverdue() || (rest.isQuiet && traffic.isIdle && traffic.events === events)) return rest;
+      if (rest.isLoading) this.noteUnfinished("it still showed that it was loading");
+      if (isOverdue() || rest.isLoading || (rest.isQuiet && traffic.isIdle && traffic.events === events)) return rest;
     }
   }
 
   private async take({ action, selector, text }: Step): Promise<boolean> {
     this.traffic.forgetRepeats();
-    if (action === "fill" || action === "choose") return this.call(action, selector, text);
+    if (action === "fill" || action === "choose") {
+      this.traffic.beginQuery();
+      return this.call(action, selector, text);
+    }
     if (action !== "press") return this.call(action, selector);
     await this.call("begin");
     const key = text === "Space" ? " " : text;
@@ -110,9 +120,9 @@ export class Reader {
     return true;
   }
 
-  private async look(): Promise<Rest> {
+  private async look(isAfterClick = false): Promise<Rest> {
     const rest = await this.rest();
-    await this.call("keepRows", this.render.rows);
+    await this.call("keepRows", this.render.rows, isAfterClick);
     this.traffic.forgetRepeats();
     return rest;
   }
@@ -125,34 +135,43 @@ export class Reader {
     }
   }
 
-  private async clickThrough({ selector, written }: Render["click"][number]): Promise<void> {
-    const states = new Set([(await this.look()).state]);
+  /** Gives whether that showed anything new. */
+  private async clickThrough({ selector, written }: Render["click"][number]): Promise<boolean> {
+    // In a list that draws only the rows in view, new rows show in nothing but its height.
+    const stateOf = ({ state, extent }: Rest): string => `${state} ${extent}`;
+    const states = new Set([stateOf(await this.look())]);
     for (let clicks = 0; await this.isClickable(selector); clicks++) {
-      if (clicks === MOST_REPEATS) return this.noteLimit(formatCount(clicks, "click"));
+      if (clicks === MOST_REPEATS) {
+        this.noteLimit(formatCount(clicks, "click"));
+        break;
+      }
       const { navigations } = this.traffic;
       await this.call("click", selector);
-      const { state } = await this.look();
+      const state = stateOf(await this.look(true));
       if (this.traffic.navigations > navigations && (await this.call("target", selector)) !== "gone")
         throw new HttpProblem(
           `click: ${written} leads to another page`,
           "lasting",
           "Follow it with paginate, or take it once in render.steps.",
         );
-      if (states.has(state)) return;
+      if (states.has(state)) break;
       states.add(state);
     }
+    return states.size > 1;
   }
 
   /** A round ends when the page has loaded more. */
   private async scrollThrough(mostRounds: number): Promise<void> {
     await this.call("scrollBack");
     let [last, rounds, isNewSinceTurn] = [await this.look(), 0, false];
+    let tallest = last.extent;
     for (let screens = 0; screens < MOST_SCREENS; screens++) {
       const before = this.traffic.events;
       const hasMoved = await this.call("scroll");
       const now = await this.look();
-      const hasLoaded = now.extent > last.extent || (this.traffic.events > before && now.state !== last.state);
-      last = now;
+      // A list that draws only the rows in view may shrink and grow again as it does.
+      const hasLoaded = now.extent > tallest || (this.traffic.events > before && now.state !== last.state);
+      [last, tallest] = [now, Math.max(tallest, now.extent)];
       if (hasLoaded && ++rounds >= mostRounds) return this.noteLimit(formatCount(rounds, "scroll"));
       isNewSinceTurn ||= hasLoaded;
       if (hasMoved || hasLoaded) continue;
@@ -165,10 +184,11 @@ export class Reader {
   }
 
   private noteLimit(limit: string): void {
-    this.notes.push({
-      kind: "page",
-      subject: `it may have more rows: render stopped after ${limit}`,
-      example: this.page.url,
-    });
+    this.hasStopped = true;
+    this.noteUnfinished(`render stopped after ${limit}`);
+  }
+
+  private noteUnfinished(reason: string): void {
+    this.notes.push({ kind: "page", subject: `it may have more rows: ${reason}`, example: this.page.url });
   }
 }

@@ -28,9 +28,9 @@ function newCookies(
   ]);
   return now
     .filter(({ name, value, httpOnly }) => !httpOnly && !known.has(`${name}=${value}`))
-    .map(({ name, value, domain, path, secure }) => [
+    .map(({ name, value, domain, path, secure, expires }) => [
       `https://${domain.replace(/^\./, "")}${path}`,
-      `${name}=${value}; Path=${path}${domain.startsWith(".") ? `; Domain=${domain}` : ""}${secure ? "; Secure" : ""}`,
+      `${name}=${value}; Path=${path}${domain.startsWith(".") ? `; Domain=${domain}` : ""}${secure ? "; Secure" : ""}${expires > 0 ? `; Expires=${new Date(expires * 1000).toUTCString()}` : ""}`,
     ]);
 }
 
@@ -99,6 +99,8 @@ export class Renderer {
       render,
       ask,
       isLoggedIn,
+      keepsTab: browser.keepsTab === true,
+      name: [request.url, request.body ?? [], steps.map((step) => step.text)].flat().join(" "),
       keepsData: browser.inspects === true,
       end,
     });
@@ -116,7 +118,7 @@ export class Renderer {
       await photograph();
       const { html, hasTraces } = await reader.call("read", request.url);
       isClean = !hasTraces && !traffic.hasFrames && traffic.navigations === 0;
-      const captured = render.captures && listOf(traffic.data.flatMap((reply) => (reply?.isCaptured ? reply : [])));
+      const captured = render.captures && listOf(traffic.captured);
       const notes = [...traffic.notes, ...reader.notes];
       return {
         kind: "built",

@@ -4,7 +4,7 @@ import { Condition } from "../../base/waiting.ts";
 import { decode, type Note } from "../../document/document.ts";
 import type { Render } from "../../extract/render.ts";
 import { headerOf, type HttpRequest } from "../../http/messages.ts";
-import type { WebRequest } from "../../values/url.ts";
+import { type WebRequest, withoutCacheBusters } from "../../values/url.ts";
 import { toList } from "../../values/value.ts";
 import {
   type Answer,
@@ -16,7 +16,7 @@ import {
   type RawReply,
   type Receipt,
 } from "../task.ts";
-import { corsConsentTo, fulfilmentOf, requestOf } from "./messages.ts";
+import { BLANK_IMAGE, corsConsentTo, fulfilmentOf, requestOf } from "./messages.ts";
 import type { Tab } from "./tab.ts";
 
 const KINDS: Partial<Record<Protocol.Network.ResourceType, BrowserRequest["kind"]>> = {
@@ -31,8 +31,19 @@ const KINDS: Partial<Record<Protocol.Network.ResourceType, BrowserRequest["kind"
 const UNREAD_MS = 500;
 /** A request that is made more often than this is polling, and is not waited for. */
 const MOST_REPEATS = 3;
+/** A server that takes this long to say next to nothing is holding the request until it has news. */
+const [LONG_POLL_MS, SHORT_REPLY] = [5000, 400];
+const STREAM_MS = 5000;
 const MOST_REQUESTS = 5000;
 const DENY_FIX = "If the page does not need that request, name it in render.deny.";
+
+/** The same for each page of one list. */
+const pathOf = ({ url }: WebRequest): string => (url.split("?", 1)[0] ?? "").replaceAll(/(?<=\/)\d+(?=[./]|$)/g, "");
+
+function countIn(counts: Map<string, number>, name: string): number {
+  counts.set(name, (counts.get(name) ?? 0) + 1);
+  return counts.get(name) ?? 0;
+}
 
 export interface TrafficParts {
   tab: Tab;
@@ -43,6 +54,9 @@ export interface TrafficParts {
   ask: Ask;
   isLoggedIn: boolean;
   keepsData: boolean;
+  keepsTab: boolean;
+  /** Tells this page from every other. */
+  name: string;
   /** The page cannot be read, or has sent the browser elsewhere. */
   end: (result: (Failure & Receipt) | { kind: "redirect"; location: string; request: WebRequest }) => void;
 }
@@ -64,10 +78,14 @@ export class Traffic {
   private readonly open = new Set<string>();
   private readonly asked = new Set<string>();
   private readonly dropped = new Set<string>();
-  private readonly repeats = new Map<string, number[]>();
+  /** How often each request has been made: since the last step, and in all. */
+  private readonly repeats = new Map<string, number>();
+  private readonly totals = new Map<string, number>();
+  private readonly longPolls = new Set<string>();
   private readonly servedPaths = new Set<string>();
   private readonly late: Set<string>;
   private requests = 0;
+  private queryStart = 0;
   private isServed = false;
   private isOver = false;
 
@@ -141,26 +159,45 @@ export class Traffic {
       return tab.tell("Fetch.fulfillRequest", fulfilmentOf(requestId, document));
     }
     const isLate = this.isOver || !this.isServed || this.late.has(networkId);
+    if (resourceType === "Image" && !isLate)
+      return tab.tell("Fetch.fulfillRequest", fulfilmentOf(requestId, BLANK_IMAGE));
     if (!kind || isLate || render.denies(event.request.url)) {
       this.drop(networkId);
       return tab.tell("Fetch.failRequest", { requestId, errorReason: "Aborted" });
     }
     const request = requestOf(event.request);
-    if (isNavigation && !this.followsLinks)
+    if (isNavigation && !this.followsLinks && !this.parts.keepsTab)
       return end({ kind: "redirect", location: request.url + (event.request.urlFragment ?? ""), request });
     if (++this.requests > MOST_REQUESTS)
       return end(failure(`its scripts made more than ${MOST_REQUESTS} requests`, "lasting", DENY_FIX));
     if (isNavigation) this.navigations++;
     else if (kind === "document") this.hasFrames = true;
-    // A time in the address only gets round caches.
-    const likeness = `${request.method} ${request.url.replaceAll(/\b1\d{12}\b|\b0\.\d{8,}/g, "")} ${request.body}`;
-    if (kind === "data" && this.repeats.getOrInsertComputed(likeness, () => []).push(0) > MOST_REPEATS)
-      this.drop(networkId);
+    if (kind === "data") {
+      const likeness = `${request.method} ${withoutCacheBusters(request.url)} ${request.body}`;
+      request.occasion = `${this.parts.name} ${countIn(this.totals, likeness)}`;
+      if (countIn(this.repeats, likeness) > MOST_REPEATS || this.longPolls.has(pathOf(request))) this.drop(networkId);
+    }
     if (!this.dropped.has(networkId)) {
       this.begin(networkId);
       this.asked.add(networkId);
     }
     void this.answer(requestId, networkId, { kind, request }, isNavigation);
+  }
+
+  /** A step is about to change what the page asks for. */
+  beginQuery(): void {
+    this.queryStart = this.data.length;
+  }
+
+  /** Each once, and without those that answered an earlier query. */
+  get captured(): DataReply[] {
+    const capturedFrom = (start: number): DataReply[] =>
+      this.data.slice(start).flatMap((reply) => (reply?.isCaptured ? reply : []));
+    const latest = capturedFrom(this.queryStart);
+    const replies = latest.length > 0 ? latest : capturedFrom(0);
+    return [
+      ...new Map(replies.map((reply) => [`${reply.request.url} ${reply.request.body} ${reply.text}`, reply])).values(),
+    ];
   }
 
   /** A step may ask again for what was asked before. */
@@ -175,6 +212,12 @@ export class Traffic {
     const isPreflight = request.headers?.["access-control-request-method"] !== undefined;
     const isCaptured = kind === "data" && !isPreflight && render.captures?.(request.url) === true;
     const place = isCaptured || (keepsData && kind === "data" && !isPreflight) ? this.data.push(undefined) - 1 : -1;
+    const leaveStream = (): void => {
+      if (!this.asked.has(id) || this.isOver) return;
+      this.note("it is an event stream that did not end", request.url);
+      this.drop(id);
+    };
+    if (request.headers?.accept === "text/event-stream") setTimeout(leaveStream, STREAM_MS).unref();
     const answer: Answer =
       isOffline && isPreflight ? { reply: { status: 204, headers: {}, body: "" }, isOwn: false } : await ask(asked);
     if (this.isOver) return;
@@ -193,9 +236,10 @@ export class Traffic {
       this.drop(id);
       return tab.tell("Fetch.failRequest", { requestId, errorReason: "Failed" });
     }
+    if ((answer.latency ?? 0) > LONG_POLL_MS && reply.body.length < SHORT_REPLY) this.longPolls.add(pathOf(request));
     this.cookiesSet.push(...toList(reply.headers["set-cookie"]));
     if (reply.status < 300) {
-      this.servedPaths.add(request.url.split("?", 1)[0] ?? "");
+      this.servedPaths.add(pathOf(request));
       const body = (): Buffer => Buffer.from(reply.body, "base64");
       if (place >= 0)
         this.data[place] = {
@@ -221,7 +265,7 @@ export class Traffic {
     if (kind === "document" || kind === "style") return false;
     if (!reply) return isCaptured || (isOwn && !isRefused);
     const { status } = reply;
-    const hasServed = this.servedPaths.has(request.url.split("?", 1)[0] ?? "");
+    const hasServed = this.servedPaths.has(pathOf(request));
     // A list may end so.
     if (status === 404 || status === 410) return isCaptured && !hasServed;
     return (
