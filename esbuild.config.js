@@ -104,14 +104,17 @@ execFileSync(
   [compiler, "--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"],
   { stdio: "inherit" },
 );
+const ENTRY_TYPES = "dist/types/library/index.d.ts";
 const declarations = new Map();
-for (const waiting = ["dist/types/library/index.d.ts"]; waiting.length > 0;) {
+for (const waiting = [ENTRY_TYPES]; waiting.length > 0;) {
   const path = waiting.pop();
   if (declarations.has(path)) continue;
   const text = readFileSync(path, "utf8");
   declarations.set(path, text.replaceAll('.ts"', '.js"'));
   for (const [, imported] of text.matchAll(/"(\.[^"]*)\.ts"/g)) waiting.push(join(dirname(path), `${imported}.d.ts`));
 }
+// Page code is given a Buffer and cheerio, whose types need Node's.
+declarations.set(ENTRY_TYPES, `/// <reference types="node" />\n${declarations.get(ENTRY_TYPES)}`);
 rmSync("dist/types", { recursive: true });
 for (const [path, text] of declarations) {
   mkdirSync(dirname(path), { recursive: true });
