@@ -1,5 +1,7 @@
+import { load } from "cheerio";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { cheerioNodesOf } from "../src/document/tree/cheerio-nodes.ts";
 import { compileCss } from "../src/document/selectors/css.ts";
 import { findAll } from "../src/document/selectors/match.ts";
 import { parseHtml } from "../src/document/tree/parse.ts";
@@ -31,4 +33,18 @@ test("a search by name finds just those elements, among many names of a page's o
   const found = (selector) => findAll(compileCss(selector).search, root).map(({ name }) => name);
   for (const name of names) expect(found(`p, ${name}, x-absent`)).toEqual([name, "p"]);
   expect(root.tree.between(0, root.tree.end, "x-35").map(({ name }) => name)).toEqual(["x-35"]);
+});
+
+test("page code's cheerio is the one that cheerio builds from the same markup", () => {
+  const html = `<p class=a>x &amp; y<br><!--c--><script>a<b</script><template><i>t</i></template>
+    <svg viewBox="0 0 1 1"><linearGradient/><foreignObject><img src=a></foreignObject></svg><table><td>1</table>`;
+  const [ours, theirs] = [cheerioNodesOf(parseHtml(html).root), html].map((source) => load(source));
+  const read = ($) => [
+    $.html(),
+    $("p").text(),
+    $("svg").attr("viewBox"),
+    $("br").next().prop("tagName"),
+    $("td").clone().html(),
+  ];
+  expect(read(ours)).toEqual(read(theirs));
 });

@@ -8,6 +8,7 @@ import { MachineProblem, Problem } from "../base/problem.ts";
 import { blame, importUserModule, type UserModule } from "../base/user-code.ts";
 import { decode, type Document } from "../document/document.ts";
 import { parseLooseJson } from "../document/loose-json.ts";
+import { cheerioNodesOf } from "../document/tree/cheerio-nodes.ts";
 import { moduleOptionsOf } from "../schema/module-option.ts";
 import { formatCount } from "../values/units.ts";
 import { requestKey, trimFor } from "../values/url.ts";
@@ -90,7 +91,10 @@ function pageFor(
       return value;
     }),
     $: once(() =>
-      cheerio().load(text(), { xml: document.syntax === "xml", baseURI: facts.url, scriptingEnabled: false }),
+      cheerio().load(
+        document.syntax === "html" && document.tree ? (cheerioNodesOf(document.tree.root) as never) : text(),
+        { xml: document.syntax === "xml", baseURI: facts.url, scriptingEnabled: false },
+      ),
     ),
   };
   return {
