@@ -13,6 +13,7 @@ import { formatCount } from "../../values/units.ts";
 import { type Progress, showProgress } from "../progress.ts";
 import { Interrupted, stopSignal } from "../signals.ts";
 import { headline, summary, verdict } from "../summary.ts";
+import { limitHeapGrowth } from "../heap.ts";
 import { paint, say } from "../terminal.ts";
 
 export interface RunFlags extends Choice {
@@ -93,6 +94,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
 
 async function runCrawl(file: string, flags: RunFlags, onStart: (runner: BatchRunner) => void): Promise<number> {
   const plan = loadPlan(file, { variables: flags.var, outputs: flags.outputs, printsByDefault: true });
+  limitHeapGrowth(plan);
   const retry = retryCommand(file, flags, plan.redact);
   let progress: Progress | undefined;
   const current = new BatchRunner(plan, {
