@@ -198,3 +198,14 @@ test("on a worker, a page's requests still go by the coordinator's rules", async
   expect(titles(await shop.ok(["--redis", redis.url]))).toEqual(["given=1", "given=1"]);
   expect([site.hits("/app.js"), site.hits("/closed")]).toEqual([1, 0]);
 });
+
+test("with a concurrency of 1, a page is done before the next changes the session", async (context) => {
+  need(context, "chromium");
+  let town;
+  const site = await serve({
+    "/api": () => town,
+    "*": ({ path }) => ((town = path), show('location.pathname + await (await fetch("/api")).text()')),
+  });
+  const run = await project(rendering(site, ["/a", "/b", "/c"], { http: { concurrency: 1 } })).ok();
+  expect(titles(run)).toEqual(["/a/a", "/b/b", "/c/c"]);
+});

@@ -73,6 +73,7 @@ const MOST_RENDERING = 64;
 export class Crawler {
   readonly log: ItemLog;
   readonly frontier: Frontier;
+  private readonly mostRendering: number;
   readonly intake: Intake;
   readonly scope: Scope;
   readonly chainJudge: ChainJudge;
@@ -98,6 +99,7 @@ export class Crawler {
     const { database, progress } = parts;
     this.spec = spec;
     this.parts = parts;
+    this.mostRendering = Math.min(MOST_RENDERING, spec.http.concurrency ?? Infinity);
     this.politeness = parts.politeness;
     const scope = (this.scope = new Scope(spec.domains, progress.adopted));
     const { politeness } = parts;
@@ -260,7 +262,7 @@ export class Crawler {
       this.phase === "crawling" &&
       this.log.lead < maxLead &&
       progress.requested + this.underWay < pages &&
-      this.fetcher.rendering < MOST_RENDERING &&
+      this.fetcher.rendering < this.mostRendering &&
       !this.session?.renewal
     );
   }
