@@ -8,6 +8,8 @@ import type { Fetched, Fetcher } from "./fetcher.ts";
 import type { Host } from "../politeness/host.ts";
 
 const MOST_LOGINS_A_PAGE = 5;
+/** A short session may well have ended again by the time that a page has its second try. */
+const THIN_ROUNDS = 4;
 
 function gapsOf(type: string, outcome: Outcome): string {
   return outcome.kind === "page" ? `${type} ${outcome.isEmpty} ${String(outcome.emptyFields)}` : "";
@@ -55,8 +57,8 @@ export class Session {
       const hadEnded = await (this.renewal ??= this.renew());
       if (suspicion === "thin") {
         // Where the login's page cannot be asked for again, every check logs in anew. So this shape is believed from now on.
-        if (hadEnded && round > 0) this.usualGaps.add(gapsOf(type, fetched.outcome));
-        if (!hadEnded || round > 0) return fetched;
+        if (hadEnded && round === THIN_ROUNDS) this.usualGaps.add(gapsOf(type, fetched.outcome));
+        if (!hadEnded || round === THIN_ROUNDS) return fetched;
       }
       if (
         (!hadEnded && !fetched.outcome.cached) ||
