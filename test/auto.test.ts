@@ -247,3 +247,9 @@ test.for([
   const item = await autoItem("product", `<h1>Blue mug</h1>${html}<button>Add to cart</button>`);
   expect(item).toMatchObject({ name: "Blue mug", price: 12.5 });
 });
+
+test("a tab that is not in front is part of the text", async () => {
+  const tabs =
+    "<div role=tabpanel><pre>npm install</pre></div><div role=tabpanel hidden><pre>yarn add</pre></div><p hidden>Unseen</p>";
+  expect((await autoItem("article", `<main>${STORY}${tabs}</main>`)).text).toMatch(/npm install\s+yarn add$/);
+});

@@ -330,3 +330,24 @@ test("a SQLite table may be renamed, or have very large ids of its own", async (
   for (const _ of range(2)) await shop.ok();
   expect(database.prepare("SELECT CAST(id AS TEXT) AS id, name FROM goods").all()).toEqual([{ id, name: "a" }]);
 });
+
+test("MongoDB holds the last item of each key, whether it was new, the same or changed", async (context) => {
+  const mongo = await startMongo(context);
+  const item = fc.record(
+    { shop: fc.constantFrom("a", "1", 1, 2 ** 40), sku: fc.nat(5), price: fc.constantFrom(1, 2.5, null, [1]) },
+    { noNullPrototype: true },
+  );
+  const nights = await fc.sample(fc.array(item, { minLength: 20, maxLength: 30 }), { numRuns: 4 });
+  const shop = await withItems(nights[0], [{ export: { to: mongo.url, table: "goods", key: ["shop", "sku"] } }]);
+  const expected = new Map();
+  for (const night of nights) {
+    shop.site.items = night;
+    await shop.ok();
+    for (const one of night)
+      expected.set(JSON.stringify([one.shop, one.sku]), JSON.stringify([one.shop, one.sku, one.price]));
+    const stored = await mongo.database.collection("goods").find().toArray();
+    expect(stored.map((one) => JSON.stringify([one.shop, one.sku, one.price])).toSorted()).toEqual(
+      [...expected.values()].toSorted(),
+    );
+  }
+});

@@ -132,3 +132,11 @@ test("whatever the markup, the library finds a selector for a text, and it does 
   });
   await fc.assert(property, { seed: 20, numRuns: 150 });
 });
+
+test("a pattern holds no other field's value", async () => {
+  const content = "<p>ABORT — end the current transaction</p>";
+  const { page } = await learn([
+    { url: "https://a.example/", content, fields: { name: "ABORT", purpose: "end the current transaction" } },
+  ]);
+  expect(JSON.stringify(page)).not.toMatch(/ABORT|end\b/);
+});

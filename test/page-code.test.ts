@@ -137,3 +137,14 @@ test("a PDF is sections and paragraphs, and one that cannot be read says why", a
   expect(Object.keys(counts(stats.pages.failed)).toSorted().join()).toMatch(/cut short.*encrypted.*scanned.*not a PDF/);
   expect(stderr).toContain("some pages of the PDF are scanned");
 });
+
+test("what page code prints goes to standard error, with secrets masked", async () => {
+  const site = await serveShop(0);
+  const code = `export default ({ token }) => function* () { console.log("using", token); yield { id: 1 } }`;
+  const shop = project(
+    { start: site.url, pages: { page: { use: { module: "page.mjs", options: { token: "${API_TOKEN}" } } } } },
+    { "page.mjs": code },
+  );
+  const { stdout, stderr } = await shop.ok([], { API_TOKEN: "0123456789abcdef" });
+  expect([stdout, stderr]).toEqual(['{"id":1}\n', expect.stringContaining("using ***")]);
+});

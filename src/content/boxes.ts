@@ -1,6 +1,6 @@
 // A page's visible elements, each with how much text it holds and of what kind. One walk makes them all.
 import { Element, type Node, walk } from "../document/tree/nodes.ts";
-import { isBlock, isUnseen } from "../document/tree/text.ts";
+import { isBlock, isOutOfReach } from "../document/tree/text.ts";
 import { CONTROL, marksOf } from "./marks.ts";
 
 const SHORTEST_PROSE = 45;
@@ -65,7 +65,7 @@ export function boxesIn(root: Element): Box[] {
     const isHeadingText =
       node.name === "button" && /^(h\d|dt|summary)$/.test(current.element.name) && current.own === 0;
     const marks = code || isHeadingText ? 0 : marksOf(node);
-    if (marks & CONTROL || isUnseen(node)) return false;
+    if (marks & CONTROL || isOutOfReach(node)) return false;
     if (node.name === "pre" || node.name === "code") code ??= node;
     boxes.push((current = new Box(node, current, boxes.length, marks)));
     return true;

@@ -6,6 +6,7 @@ import { Problem } from "../base/problem.ts";
 import type { OutboxRow } from "../state/outbox.ts";
 import { excerpt, toList } from "../values/value.ts";
 import { documentOf, driver, refusalOf } from "./mongodb-documents.ts";
+import { standingsOf } from "./mongodb-lookup.ts";
 import { type Change, type DatabaseKind, hasKey, itemOf, type Refusal } from "./table.ts";
 
 const DUPLICATE_KEY = 11_000;
@@ -29,6 +30,29 @@ function reasonOf({ code, errmsg = "", errInfo }: Mongodb.WriteError): string {
     return `MongoDB's unique index ${/index: (\S+)/.exec(errmsg)?.[1] ?? ""} has this value already`;
   const field = /"(?:propertyName|missingProperties)":\[?"([^"]*)/.exec(JSON.stringify(errInfo ?? {}))?.[1];
   return `MongoDB refuses ${field ?? "it"}: ${excerpt(errmsg, 200)}`;
+}
+
+interface Write {
+  row: OutboxRow;
+  operation: Mongodb.AnyBulkWriteOperation;
+}
+
+/** `$eq` and `$literal` keep scraped text from being read as an operator or a path. */
+function upsertOf(document: Mongodb.Document, key: string[]): Mongodb.AnyBulkWriteOperation {
+  const filter = Object.fromEntries(key.map((name) => [name, { $eq: document[name] as unknown }]));
+  return {
+    updateOne: {
+      filter,
+      update: [{ $replaceWith: { $mergeObjects: ["$$ROOT", { $literal: document }] } }],
+      upsert: true,
+    },
+  };
+}
+
+/** Under a collation, keys that differ for us may be one for the server. */
+async function isEmptyAndPlain(collection: Mongodb.Collection): Promise<boolean> {
+  if (await collection.findOne({}, { projection: { _id: 1 }, readPreference: "primary" })) return false;
+  return (await collection.options()).collation === undefined;
 }
 
 export const mongodb: DatabaseKind = {
@@ -64,18 +88,30 @@ export const mongodb: DatabaseKind = {
       .padStart(8, "0");
     const idOf = ({ mark }: OutboxRow): Mongodb.ObjectId =>
       new ObjectId(seconds + hex("sha1", `${run} ${mark}`).slice(0, 16));
-    const operationOf = (row: OutboxRow): Mongodb.AnyBulkWriteOperation => {
-      const item = itemOf(row);
-      const document = documentOf(item, columns);
-      if (!hasKey(item, key)) return { insertOne: { document: { ...document, _id: idOf(row) } } };
-      // `$eq` and `$literal` keep scraped text from being read as an operator or a path.
-      return {
-        updateOne: {
-          filter: Object.fromEntries(key.map((name) => [name, { $eq: document[name] as unknown }])),
-          update: [{ $replaceWith: { $mergeObjects: ["$$ROOT", { $literal: document }] } }],
-          upsert: true,
-        },
-      };
+    /** Only a collection that was empty gets plain inserts: in one that is in use, another crawl may add the key meanwhile. */
+    let wasEmpty = false;
+    const writesOf = async (rows: OutboxRow[], session?: Mongodb.ClientSession): Promise<Write[]> => {
+      const entries = rows.map((row) => {
+        const item = itemOf(row);
+        return { row, document: documentOf(item, columns), isKeyed: hasKey(item, key) };
+      });
+      const keyed = entries.filter(({ isKeyed }) => isKeyed).map(({ document }) => document);
+      // A role may be allowed to write and not to read.
+      const standings =
+        keyed.length > 0
+          ? await standingsOf(collection, keyed, key, session).catch((error: unknown) =>
+              session || isRetryable(error) ? Promise.reject(error as Error) : [],
+            )
+          : [];
+      let place = 0;
+      return entries.flatMap(({ row, document, isKeyed }): Write[] => {
+        if (!isKeyed) return [{ row, operation: { insertOne: { document: { ...document, _id: idOf(row) } } } }];
+        const standing = standings[place++];
+        if (standing === "same") return [];
+        return [
+          { row, operation: standing === "new" && wasEmpty ? { insertOne: { document } } : upsertOf(document, key) },
+        ];
+      });
     };
     const write = async (changes: Iterable<Change>, session?: Mongodb.ClientSession): Promise<Refusal[]> => {
       const refusals: Refusal[] = [];
@@ -83,17 +119,20 @@ export const mongodb: DatabaseKind = {
       const ordered = key.length > 0;
       for (const { remove, add } of changes) {
         if (remove.length > 0) await collection.deleteMany({ _id: { $in: remove.map(idOf) } }, session && { session });
-        for (let rows = add; rows.length > 0;) {
+        for (let writes = await writesOf(add, session); writes.length > 0;) {
           const failed = await collection
-            .bulkWrite(rows.map(operationOf), { ordered, ...(session && { session }) })
+            .bulkWrite(
+              writes.map(({ operation }) => operation),
+              { ordered, ...(session && { session }) },
+            )
             .then(
               () => [],
               (error: unknown) => (session ? Promise.reject(error as Error) : writeErrorsIn(error)),
             );
           for (const error of failed)
             if (!error.errmsg?.includes("index: _id_ "))
-              refusals.push({ row: rows[error.index] as OutboxRow, reason: reasonOf(error) });
-          rows = ordered && failed[0] ? rows.slice(failed[0].index + 1) : [];
+              refusals.push({ row: (writes[error.index] as Write).row, reason: reasonOf(error) });
+          writes = ordered && failed[0] ? writes.slice(failed[0].index + 1) : [];
         }
       }
       return refusals;
@@ -110,6 +149,7 @@ export const mongodb: DatabaseKind = {
             .createIndex(Object.fromEntries(key.map((name) => [name, 1])))
             .catch((error: Mongodb.MongoError) => error.code === 85 || error.code === 86 || Promise.reject(error));
         isIndexed = true;
+        wasEmpty ||= key.length > 0 && (await isEmptyAndPlain(collection).catch(() => false));
         if (!inOneTransaction || !(await hasTransactions().catch(() => false))) return write(changes());
         const inTransaction = async (session: Mongodb.ClientSession): Promise<Refusal[]> => {
           session.startTransaction();

@@ -1,5 +1,4 @@
 // Runs a page type's `use` module, and takes what it yields as the page's items and links.
-import { Console } from "node:console";
 import type * as Cheerio from "cheerio";
 import { digest } from "../base/hash.ts";
 import { lazy, nodeHttp, once } from "../base/lazy.ts";
@@ -24,9 +23,6 @@ import { buildRequest } from "./request.ts";
 
 const cheerio = lazy<typeof Cheerio>("cheerio");
 const LINK_KEYS = ["to", "carry", "priority", "optional", "method", "headers", "form", "json"];
-
-/** Standard output may be the crawl's items. */
-export const printToStandardError = once(() => (globalThis.console = new Console(process.stderr)));
 
 /** As the item will be stored: a Date becomes text, and `undefined` an empty field. */
 function plain(value: unknown): Value {

@@ -80,14 +80,15 @@ export function meaningOf(part: Part, page: Document): Meaning {
   const texts = textsOf(part).filter(Boolean);
   const [label, marked] = [labelOf(part), nameByMarks(part)];
   const named = label === undefined ? marked : /^by$/i.test(label) ? "author" : fieldName(label, "text");
+  // To try every language takes half a second, which only years or foreign letters throughout are worth.
+  const mayBeForeign = shareOf(texts, (text) => /(19|20)\d\d|[^\P{L}a-z]/iu.test(text)) >= 0.9;
+  const settings = mayBeForeign ? {} : { locale: page.language || "en" };
   const isDate = (text: string): boolean =>
     text.length < 60 &&
     !/%/.test(text) &&
     /\d/.test(text) &&
     /[^\d\s.,]|\d\.\d+\.\d/.test(text) &&
-    // To try every language takes half a second, which only a year or a foreign letter is worth.
-    readDate(text, {}, page.facts.fetchedAt, page.language || (/(19|20)\d\d|[^ -~]/.test(text) ? "" : "en")) !==
-      undefined;
+    readDate(text, /\p{L}/u.test(text) ? settings : {}, page.facts.fetchedAt, page.language) !== undefined;
   const type = firstOf(part).name === "time" || shareOf(texts, isDate) >= 0.9 ? "date" : typeOf(texts);
   if (type === "date") return { name: label ? named : /start|end/.test(marked ?? "") ? marked : "date", type };
   if (type === "price")

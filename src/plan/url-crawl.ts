@@ -18,6 +18,6 @@ export function crawlOfUrl(address: string): Item {
     name: `${words.slice(0, 60)}-${hex("sha1", host + pathname + search).slice(0, 4)}`,
     start: address.replaceAll("${", "$$${"),
     pages: { page: { auto: "article", follow: { select: "a[href]", inFolder: true, deny: [NOT_PAGES, TRAPS] } } },
-    pipeline: [{ dedupe: { key: "text" } }],
+    pipeline: [{ dedupe: { key: ["title", "text"] } }],
   };
 }

@@ -5,7 +5,7 @@ import { filePublisher, isOutdated, removeBatch } from "../stages/export/file-pu
 import type { Publisher } from "../stages/export/sink.ts";
 import type { PublishContext } from "../stages/stage.ts";
 import type { PublicationKind } from "../state/incremental-state.ts";
-import { type Outputs, placeOf } from "../state/ledger.ts";
+import { type Outputs, placeOf, targetOf } from "../state/ledger.ts";
 import { forgetQueuedPages, type RunRecord, stateRecord } from "../state/run-state.ts";
 import { publishEdits } from "../state/snapshots.ts";
 import { tally } from "../values/tally.ts";
@@ -88,6 +88,16 @@ export class Publication {
     const replaced = new Set([...files, ...record.earlierFiles].map(placeOf));
     record.files = [...record.files.filter((file) => !replaced.has(placeOf(file))), ...files];
     Object.assign(record, { earlierFiles: [], pending: { tables: [], files: [] } });
+  }
+
+  /** For a process that completes another's publishing: each lock's path, and what it stands for. */
+  locks(): Map<string, string> {
+    const { files, tables } = this.record.pending;
+    const publishers = tables.map((name) => this.publisherOf(name));
+    return new Map([
+      ...files.flatMap((file): [string, string][] => (file.lock ? [[file.lock, targetOf(file)]] : [])),
+      ...publishers.flatMap((publisher) => (publisher?.lock ? [publisher.lock] : [])),
+    ]);
   }
 
   private publisherOf(name: string): Publisher | undefined {

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { Database } from "../state/database.ts";
 import type { Plan } from "../plan/plan.ts";
 import { ReaderLeft } from "../stages/export.ts";
-import { targetOf } from "../state/ledger.ts";
 import { lastRecord, markEnded, type RunRecord, saveMeasure, stateRecord } from "../state/run-state.ts";
 import { publishSamples } from "../state/samples.ts";
 import { lock } from "../stores/lock.ts";
@@ -178,10 +177,9 @@ export class Run {
     const record = lastRecord(database);
     const publication = this.publicationOf(database, record);
     const report = (record.report = { ...completed(record.report ?? {}), wasResumed: true });
-    const locks = new Map(record.pending.files.flatMap((file) => (file.lock ? [[file.lock, targetOf(file)]] : [])));
     const releases: (() => void)[] = [];
     try {
-      for (const [path, target] of locks) releases.push(lock(path, target));
+      for (const [path, target] of publication.locks()) releases.push(lock(path, target));
       const mustWriteAgain = await publication.discardOutdated();
       await publication.commit();
       if (mustWriteAgain) record.phase = "running";

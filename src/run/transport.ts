@@ -21,7 +21,7 @@ export interface TransportSettings extends Pick<AttemptSettings, "mode" | "tell"
 }
 
 export async function openTransport(
-  { site, hasImages, http }: Plan,
+  { site, hasImages, http, redact }: Plan,
   stateId: string,
   settings: TransportSettings,
 ): Promise<Transport> {
@@ -29,7 +29,9 @@ export async function openTransport(
   if (url === undefined && settings.tasks !== undefined)
     throw new UsageProblem("--tasks has no meaning without --redis.", "http.concurrency limits a crawl's requests.");
   if (settings.mode !== "replay" && tasks > 0) await checkBrowser(site);
-  const local = new LocalTransport(site, settings.shared?.pool ?? settings.threads, hasImages);
+  const local = new LocalTransport(site, settings.shared?.pool ?? settings.threads, hasImages, (text) =>
+    process.stderr.write(redact(text)),
+  );
   if (settings.shared && url === undefined) {
     const inTurn = atMost(withDefaults(httpSchema, http, "concurrency").concurrency);
     // A page in the browser makes no request but through other tasks.

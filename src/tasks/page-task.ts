@@ -1,7 +1,6 @@
 // The tasks that read text: pages, sitemaps, robots.txt and the login.
 import { decode, Document, syntaxOf } from "../document/document.ts";
 import { loadPdfReader, readPdf } from "../document/pdf.ts";
-import { printToStandardError } from "../extract/page-code.ts";
 import { cookiesOf, headersOf } from "../extract/reply-facts.ts";
 import { hintsFor, originsOf } from "../extract/hints.ts";
 import type { Extracted } from "../extract/page.ts";
@@ -218,7 +217,6 @@ export class PageWorker {
   }
 
   private async loadCode(type: SitePage, watch: Watch): Promise<void> {
-    printToStandardError();
     await this.loading.getOrInsertComputed(type.name, () => watch(type.loadCode));
   }
 

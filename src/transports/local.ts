@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import type { Renderer } from "../tasks/browser/render.ts";
 import type { Ask, BrowserJob, Line, Outcome, PageJob, Task, Transport } from "../tasks/task.ts";
-import { ThreadPool } from "./thread-pool.ts";
+import { type Print, ThreadPool } from "./thread-pool.ts";
 
 /** The first pages come in a burst, but most such crawls then wait on their images, which need the cores. */
 const PATIENCE_WITH_IMAGES_MS = 300;
@@ -21,13 +21,13 @@ export class LocalTransport implements Transport {
   private renderer: Promise<Renderer> | undefined;
 
   /** `threads` is the most to start, or a pool that other crawls use too. */
-  constructor(site: SiteSpec, threads?: number | ThreadPool, hasImages = false) {
+  constructor(site: SiteSpec, threads?: number | ThreadPool, hasImages = false, print?: Print) {
     const pool =
       threads instanceof ThreadPool
         ? threads
         : (this.ownPool = new ThreadPool(threads, hasImages ? PATIENCE_WITH_IMAGES_MS : 0));
     this.site = site;
-    this.pages = pool.transportFor(site);
+    this.pages = pool.transportFor(site, print);
     setMaxListeners(0, this.closing.signal);
   }
 

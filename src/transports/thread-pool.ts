@@ -7,7 +7,7 @@ import { codeOf, messageOf } from "../base/problem.ts";
 import { formatDuration } from "../values/units.ts";
 import { takeThread } from "./spare-thread.ts";
 import { failure, type Outcome, type Task, type Transport } from "../tasks/task.ts";
-import type { SiteMessage, ThreadData } from "./thread.ts";
+import type { PrintMessage, SiteMessage, ThreadData } from "./thread.ts";
 
 /** Another thread starts when each has this many tasks in hand and is busy this share of its time. */
 const [CROWDED, BUSY] = [2, 0.5];
@@ -18,6 +18,8 @@ const MOST_THREADS = 8;
 const LOOK_MS = 25;
 /** A page with very many rows is not running away. */
 const MS_A_ROW = 2;
+
+export type Print = (text: string) => void;
 
 interface Pending {
   site: number;
@@ -38,6 +40,7 @@ interface Thread {
 
 export class ThreadPool {
   private readonly sites = new Map<number, SiteSpec>();
+  private readonly printers = new Map<number, Print>();
   private lastSite = 0;
   private readonly most: number;
   private readonly threads: Thread[] = [];
@@ -58,15 +61,16 @@ export class ThreadPool {
   }
 
   /** Closing it leaves the threads running, and its tasks still settle. */
-  transportFor(spec: SiteSpec): Transport {
+  transportFor(spec: SiteSpec, print?: Print): Transport {
     const site = ++this.lastSite;
     const announce = (...message: SiteMessage): void =>
       this.threads.forEach(({ worker }) => worker.postMessage(message));
     this.sites.set(site, spec);
+    if (print) this.printers.set(site, print);
     announce(site, spec);
     return {
       run: (task) => new Promise((resolve) => this.assign({ site, task, resolve })),
-      close: () => Promise.resolve(void (this.sites.delete(site) && announce(site))),
+      close: () => Promise.resolve(void (this.printers.delete(site), this.sites.delete(site) && announce(site))),
     };
   }
 
@@ -102,7 +106,8 @@ export class ThreadPool {
       warm: false,
       lastRead: { id: 0, since: 0 },
     };
-    worker.on("message", (batch: string) => {
+    worker.on("message", (batch: string | PrintMessage) => {
+      if (typeof batch !== "string") return this.printers.get(batch[0])?.(batch[1]);
       thread.warm = true;
       for (const [id, outcome] of JSON.parse(batch) as [number, Outcome][]) {
         this.unchangedShare += (Number(outcome.status === 304) - this.unchangedShare) / 32;

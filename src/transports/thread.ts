@@ -1,5 +1,6 @@
 // The program of a worker thread. It is told of sites, takes batches of tasks and gives back outcomes.
 import { flushCompileCache } from "node:module";
+import { Writable } from "node:stream";
 import { parentPort } from "node:worker_threads";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import { compileSite } from "../extract/site.ts";
@@ -11,6 +12,9 @@ import { failure, type Outcome, type Task } from "../tasks/task.ts";
 /** With no site, the thread may forget the one that had this number. */
 export type SiteMessage = [number: number, site?: SiteSpec];
 
+/** What a user's code has printed. */
+export type PrintMessage = [site: number, text: string];
+
 export interface ThreadData {
   /** Holds the id of the task being read, or 0, and its count of rows, so that the pool can tell which one has stuck. */
   reading: Int32Array;
@@ -20,6 +24,7 @@ export interface ThreadData {
 const BATCH = { read: 6, unread: 16 };
 
 let finished: [number, Outcome][] = [];
+let currentSite = 0;
 let turn: Promise<unknown> = Promise.resolve();
 
 function flush(): void {
@@ -28,11 +33,12 @@ function flush(): void {
 }
 
 /** Pages are read one at a time, or a stuck one could be mistaken for its neighbour. */
-function watchFor(id: number, reading: Int32Array): Watch {
+function watchFor(id: number, site: number, reading: Int32Array): Watch {
   return (work) => {
     const result = turn.then(async () => {
       Atomics.store(reading, 1, 0);
       Atomics.store(reading, 0, id);
+      currentSite = site;
       try {
         return await work(() => Atomics.add(reading, 1, 1));
       } finally {
@@ -47,11 +53,22 @@ function watchFor(id: number, reading: Int32Array): Watch {
   };
 }
 
+/** Standard output may be the crawl's items, and only the coordinator knows the secrets to mask. */
+const printThroughCoordinator = once(() => {
+  const write = (chunk: Buffer, _: string, done: () => void): void => {
+    parentPort?.postMessage([currentSite, String(chunk)] satisfies PrintMessage);
+    done();
+  };
+  globalThis.console = new console.Console(new Writable({ write }));
+});
+
 function serve({ reading }: ThreadData): void {
   const workers = new Map<number, () => PageWorker>();
   const perform = async (id: number, site: number, task: Task): Promise<void> => {
     const outcome: Outcome =
-      (await workers.get(site)?.().run(task, watchFor(id, reading))) ?? failure("its crawl has ended");
+      (await workers
+        .get(site)?.()
+        .run(task, watchFor(id, site, reading))) ?? failure("its crawl has ended");
     if (finished.push([id, outcome]) >= (outcome.size ? BATCH.read : BATCH.unread)) flush();
     else if (finished.length === 1) setImmediate(flush);
   };
@@ -61,6 +78,7 @@ function serve({ reading }: ThreadData): void {
       return;
     }
     const [number, site] = message;
+    if (site?.typesWithCode.length) printThroughCoordinator();
     if (site)
       workers.set(
         number,

@@ -1,6 +1,6 @@
 // An element's visible text, with a line for each block.
 import { Element, type Node, walk } from "../tree/nodes.ts";
-import { collapse, isBlock, isUnseen } from "../tree/text.ts";
+import { collapse, isBlock, isOutOfReach } from "../tree/text.ts";
 
 /** Says which elements below the one that is read are left out. */
 export type LeaveOut = (element: Element) => boolean;
@@ -17,7 +17,7 @@ export function preformattedText(pre: Element, isLeftOut?: LeaveOut): string {
   const endLine = (element: Element): void => add(isOpen && isBlock(element) ? "\n" : "");
   const enter = (node: Node): boolean => {
     if (!(node instanceof Element)) return (add(node.isText ? node.data : ""), false);
-    if (isUnseen(node) || isLeftOut?.(node)) return false;
+    if (isOutOfReach(node) || isLeftOut?.(node)) return false;
     if (node.name === "br") add("\n");
     else endLine(node);
     return true;
@@ -47,7 +47,7 @@ export function textLines(root: Element, isLeftOut?: LeaveOut): string {
   };
   const enter = (node: Node): boolean => {
     if (!(node instanceof Element)) return ((text += node.isText ? node.data : ""), false);
-    if (isUnseen(node) || isLeftOut?.(node)) return false;
+    if (isOutOfReach(node) || isLeftOut?.(node)) return false;
     if (!isCell(node)) leave(node);
     if (node.name !== "pre") return true;
     const code = preformattedText(node, isLeftOut);

@@ -3,7 +3,7 @@ import { placeCells, type PlacedCells } from "../table.ts";
 import { Element, firstChild, type Node, walk } from "../tree/nodes.ts";
 import { ROW } from "../tree/rows.ts";
 import { tagNamed } from "../tree/tags.ts";
-import { collapse, isBlock, isUnseen } from "../tree/text.ts";
+import { collapse, isBlock, isOutOfReach } from "../tree/text.ts";
 import { imageSource } from "./image-source.ts";
 import { type LeaveOut, preformattedText } from "./lines.ts";
 import { escapeLine, fenceFor, Inline, PLAIN, type Style } from "./markdown-inline.ts";
@@ -110,7 +110,7 @@ class Writer {
   }
 
   private isSeen(element: Element): boolean {
-    return !isUnseen(element) && !this.settings.isLeftOut?.(element);
+    return !isOutOfReach(element) && !this.settings.isLeftOut?.(element);
   }
 
   private walkInto(element: Element): void {

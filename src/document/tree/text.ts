@@ -37,6 +37,11 @@ export function isUnseen(element: Element): boolean {
   return (hidden !== undefined && hidden !== "until-found") || HIDING.test(element.attribute("style") ?? "");
 }
 
+/** For a whole document: a tab that is not in front is one click away. */
+export function isOutOfReach(element: Element): boolean {
+  return isUnseen(element) && element.attribute("role") !== "tabpanel";
+}
+
 export function textNodes(element: Element, deep: boolean): string[] {
   const texts: string[] = [];
   walk(element, (node) => {

@@ -47,6 +47,8 @@ function readList(path: string): Files {
 }
 
 /** Whether the name is taken, or cannot be had because a folder on the way to it is a file. */
+const lockOf = (folder: string): [path: string, target: string] => [join(folder, ".runcrawl.lock"), folder];
+
 function isTaken(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
@@ -59,7 +61,7 @@ export async function openFolderSink(plan: FolderPlan, context: StageContext): P
   const { folder } = plan;
   const { list, partial, newList } = placesOf(plan, context.run.crawl);
   mkdirSync(folder, { recursive: true });
-  context.onEnd(lock(join(folder, ".runcrawl.lock"), folder));
+  context.onEnd(lock(...lockOf(folder)));
   rmSync(partial, { recursive: true, force: true });
   mkdirSync(partial);
   const earlier = readList(list);
@@ -122,6 +124,7 @@ export function folderPublisher(plan: FolderPlan, { run }: PublishContext): Publ
   const explained = <T>(work: () => Promise<T>): Promise<T> =>
     work().catch((error: unknown) => Promise.reject(cannot(`write to ${folder}`, error)));
   return {
+    lock: lockOf(folder),
     prepare: () =>
       explained(async () => {
         for (const paths = [...waiting(), ".files.json"]; paths.length > 0;)

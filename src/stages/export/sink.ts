@@ -26,6 +26,8 @@ export interface Sink {
 
 /** One output's part in publishing. */
 export interface Publisher {
+  /** What a process must hold that commits without having written. */
+  lock?: [path: string, target: string];
   /** Does all that can fail without changing what readers see. */
   prepare(): Promise<void>;
   /** Can be done again after a kill, with no `prepare`. Gives what the destination would not take. */
