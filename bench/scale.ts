@@ -19,6 +19,8 @@ import { productPage } from "./support/pages.ts";
 import { background, generate, hostAt, photo, PORT, put, SITE, startNginx, startSlow } from "./support/sites.ts";
 
 const [HOSTS, SLOW_PORT] = [1000, 18_081];
+/** One page under many numbers would be taken for an error page. */
+const inLetters = (number) => String(number).replaceAll(/\d/g, (digit) => "abcdefghij"[digit]);
 const title = { fields: { title: "h1" } };
 
 /** Each start URL links to 100 pages. */
@@ -98,7 +100,7 @@ await runChosen({
     const env = { NODE_OPTIONS: "--max-old-space-size=200" };
     await row(
       "500 pages of 1 MB, in a heap of 200 MB",
-      { start: `${SITE}/same/{1..500}/heavy/page.html`, pages: { page: title } },
+      { start: range(500).map((copy) => `${SITE}/same/${inLetters(copy)}/heavy/page.html`), pages: { page: title } },
       500,
       { env },
     );

@@ -1,7 +1,9 @@
 // A crawl for each feature: its size, the size's unit, and the crawl at a size.
 // Beside a crawl's own keys: `files` to write first, `before` for earlier runs, and `command` and `args` for the timed one.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import iconv from "iconv-lite";
-import { range } from "./measure.ts";
+import { range, WORK } from "./measure.ts";
 import { productPage, writer } from "./pages.ts";
 import { put, SITE } from "./sites.ts";
 
@@ -12,9 +14,17 @@ function served(name, content) {
   return `features/${name}`;
 }
 
-const copies = (count, path, page) => ({ start: `${SITE}/same/{1..${count}}/${path}`, http, pages: { page } });
-const onPages = (path, fields) => [5000, "pages", (count) => copies(count, path(), { fields })];
-const product = () => "catalog/p/7.html";
+const onePage = (path, page) => ({ start: `${SITE}/${path}`, http, pages: { page } });
+
+/** The catalog's pages, edited. Many copies of one page would be taken for an error page. */
+function products(count, fields, name, edit) {
+  const folder = name ? `features/${name}` : "catalog/p";
+  if (name && !existsSync(join(WORK, "site", folder, `${count - 1}.html`)))
+    for (const id of range(count)) put(`${folder}/${id}.html`, edit(productPage(id)));
+  return onePage(`${folder}/{0..${count - 1}}.html`, { fields });
+}
+
+const onPages = (...settings) => [5000, "pages", (count) => products(count, ...settings)];
 const PRODUCT = { title: "h1", price: { select: "p.price", type: "price" }, tags: { select: ".tags li", all: true } };
 
 function table(count) {
@@ -26,7 +36,7 @@ function table(count) {
   return served(`table${count}.html`, `<!doctype html><table>${rows.join("\n")}</table>`);
 }
 
-const onRows = (each, fields) => [50_000, "rows on a page", (count) => copies(1, table(count), { each, fields })];
+const onRows = (each, fields) => [50_000, "rows on a page", (count) => onePage(table(count), { each, fields })];
 
 const API = { each: "$.data.items[*]", fields: { id: "$.id", name: "$.name", price: "$.price", tags: "$.tags" } };
 const items = (count) => ({ start: `${SITE}/api/{0..${count / 100 - 1}}.json`, http, pages: { page: API } });
@@ -42,13 +52,13 @@ const tiny = (count, page) => ({
 });
 
 export const FEATURES = {
-  css: onPages(product, PRODUCT),
-  "css-has": onPages(product, {
+  css: onPages(PRODUCT),
+  "css-has": onPages({
     sku: "tr:has(th:contains(SKU)) td",
     last: ".review:nth-last-child(2) p",
     cost: { select: "a:has(img) + .cost", all: true },
   }),
-  xpath: onPages(product, { sku: '//th[.="SKU"]/../td', last: "(//article)[last()]/p", tiles: "count(//li[a/img])" }),
+  xpath: onPages({ sku: '//th[.="SKU"]/../td', last: "(//article)[last()]/p", tiles: "count(//li[a/img])" }),
   jsonpath: [
     2000,
     "pages",
@@ -58,31 +68,25 @@ export const FEATURES = {
     }),
   ],
   jsonld: onPages(
-    () =>
-      served(
-        "jsonld.html",
-        productPage(1).replace(
-          "</head>",
-          '<script type="application/ld+json">{"@graph":[{"@type":"Product","name":"Lamp"}]}</script></head>',
-        ),
-      ),
     { name: { jsonld: "Product", json: "$.name" }, event: { select: "script", regex: "= (.*);", json: "$[0].event" } },
+    "jsonld",
+    (html) =>
+      html.replace(
+        "</head>",
+        '<script type="application/ld+json">{"@graph":[{"@type":"Product","name":"Lamp"}]}</script></head>',
+      ),
   ),
-  fallback: onPages(
-    () => served("misnested.html", productPage(1).replace("<main>", "<main><b><p>x</b>y</p>")),
-    PRODUCT,
+  fallback: onPages(PRODUCT, "fallback", (html) => html.replace("<main>", "<main><table>stray</table>")),
+  gbk: onPages(PRODUCT, "gbk", (html) =>
+    iconv.encode(html.replace("utf-8", "gbk").replaceAll("kitchen", "南北通透"), "gbk"),
   ),
-  gbk: onPages(
-    () =>
-      served("gbk.html", iconv.encode(productPage(1).replace("utf-8", "gbk").replaceAll("kitchen", "南北通透"), "gbk")),
-    PRODUCT,
-  ),
+  article: [5000, "pages", (count) => ({ ...products(count), pages: { page: { auto: "article" } } })],
+  product: [5000, "pages", (count) => ({ ...products(count), pages: { page: { auto: "product" } } })],
   xml: [
     50_000,
     "rows on a page",
     (count) =>
-      copies(
-        1,
+      onePage(
         served(
           `feed${count}.xml`,
           `<rss><channel>${range(count)
@@ -120,7 +124,7 @@ export const FEATURES = {
     50_000,
     "pages",
     (count) => {
-      const crawl = copies(1, table(count), {
+      const crawl = onePage(table(count), {
         follow: [{ each: "tr", select: "a", carry: { name: "th" }, to: "detail" }],
       });
       return { ...crawl, pages: { ...crawl.pages, detail: { fields: { title: "h1" } } } };
@@ -147,12 +151,8 @@ export const FEATURES = {
     }),
   ],
   once: [50_000, "pages to spare", (count) => ({ ...tiny(count, { once: true }), before: [[]] })],
-  cache: [
-    5000,
-    "cached pages",
-    (count) => ({ ...copies(count, product(), { fields: PRODUCT }), before: [["--cache"]], args: ["--cache"] }),
-  ],
-  "fill-cache": [5000, "pages", (count) => ({ ...copies(count, product(), { fields: PRODUCT }), args: ["--cache"] })],
+  cache: [5000, "cached pages", (count) => ({ ...products(count, PRODUCT), before: [["--cache"]], args: ["--cache"] })],
+  "fill-cache": [5000, "pages", (count) => ({ ...products(count, PRODUCT), args: ["--cache"] })],
   render: [50, "pages", (count) => tiny(count, { render: true })],
   "no-stage": [200_000, "items", items],
   "validate-stage": through({ validate: { required: ["name"], schema: { properties: { price: { minimum: 1 } } } } }),

@@ -143,10 +143,11 @@ function outlineOfMarkup(page: Document, root: Element, rows: Element[]): Markup
       if (inside === element) inside = undefined;
     },
   );
+  const rowSet = new Set(rows);
+  const isInRow = (element: Element | null): boolean =>
+    element !== null && (rowSet.has(element) || isInRow(element.parent));
   const heading = (name: string): string => {
-    const [element] = page
-      .named(name)
-      .filter((one) => !rows.some((row) => row.index <= one.index && one.index < row.end));
+    const element = page.named(name).find((one) => !isInRow(one));
     return element ? visibleText(element).slice(0, 200) : "";
   };
   return {

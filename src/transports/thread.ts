@@ -1,4 +1,5 @@
 // The program of a worker thread. It is told of sites, takes batches of tasks and gives back outcomes.
+import { Console } from "node:console";
 import { flushCompileCache } from "node:module";
 import { Writable } from "node:stream";
 import { parentPort } from "node:worker_threads";
@@ -59,7 +60,7 @@ const printThroughCoordinator = once(() => {
     parentPort?.postMessage([currentSite, String(chunk)] satisfies PrintMessage);
     done();
   };
-  globalThis.console = new console.Console(new Writable({ write }));
+  globalThis.console = new Console(new Writable({ write }));
 });
 
 function serve({ reading }: ThreadData): void {
