@@ -186,3 +186,13 @@ test("many hosts that keep their connections alive fit a small limit on open fil
   ).done;
   expect([code, parseLines(stdout).length]).toEqual([0, 400]);
 });
+
+test("among many hosts, a connection serves many pages", async () => {
+  const sockets = new Set();
+  const page = ({ path }, { socket }) =>
+    sockets.add(socket) && `<h1>${path}</h1>${links(range(20).map((id) => `/${id}`))}`;
+  const sites = await Promise.all(range(80).map(() => serve({ "*": page })));
+  const pages = { page: { fields: { id: "h1" }, follow: "a" } };
+  const { items } = await project({ start: sites.map(({ url }) => `${url}/1`), pages, http: { concurrency: 4 } }).ok();
+  expect([items.length, sockets.size < 500]).toEqual([1600, true]);
+});

@@ -22,6 +22,8 @@ export class Host {
   /** The crawls that may have pages for it. */
   readonly sources = new Set<PageSource>();
   active = 0;
+  /** How many it has had. */
+  turns = 0;
   openPages = 0;
   /** While above zero, no new page is begun. */
   holds = 0;

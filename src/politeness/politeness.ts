@@ -1,12 +1,17 @@
 // Hands out turns to make a request, within the limits for each host and for all. Any number of crawls can share it.
 import { Host, type PageSource } from "./host.ts";
 
+/** Among very many hosts, each has this many turns in a row. Otherwise its connection would be closed before its next. */
+const TURNS_IN_A_ROW = 64;
+
 export class Politeness {
   private readonly concurrency: number;
   private readonly hosts = new Map<string, Host>();
   /** Hosts that could start a request now, in turn: one that is waiting, or a new page of each crawl. */
   private readonly urgent = new Set<Host>();
   private readonly ready = new Map<PageSource, Set<Host>>();
+  /** Hosts that have just given a turn back, and may have it again. */
+  private readonly connected: Host[] = [];
   private active = 0;
   private due = false;
   private stopped = false;
@@ -47,6 +52,7 @@ export class Politeness {
   release(host: Host): void {
     host.active--;
     this.active--;
+    if (++host.turns % TURNS_IN_A_ROW !== 0 && this.connected.length < this.concurrency) this.connected.push(host);
     this.wake(host);
     this.pumpSoon();
   }
@@ -89,13 +95,18 @@ export class Politeness {
   private pump(): void {
     while (!this.stopped && this.active < this.concurrency) {
       const [source, queue] = this.urgent.size > 0 ? [undefined, this.urgent] : this.nextSource();
-      const [host] = queue ?? [];
-      if (!host) return;
-      queue?.delete(host);
+      const host = queue && ((source && this.connectedHostIn(queue)) ?? queue.values().next().value);
+      if (!queue || !host) return;
+      queue.delete(host);
       if (!this.canStart(host)) continue;
       if (source || host.waiting.length > 0) this.start(host, source);
       this.wake(host);
     }
+  }
+
+  private connectedHostIn(queue: Set<Host>): Host | undefined {
+    for (let host; (host = this.connected.pop());) if (queue.size > this.concurrency && queue.has(host)) return host;
+    return undefined;
   }
 
   /** Crawls take turns too. */
