@@ -69,18 +69,19 @@ export class Chromium {
 
   static async start(): Promise<Chromium> {
     const path = findBrowser();
-    let reason = "";
-    // Root, and many containers, cannot have the sandbox.
-    for (const extra of [...(process.getuid?.() === 0 ? [] : [[]]), ["--no-sandbox"]]) {
-      const chromium = new Chromium(path, extra);
-      const deadline = setTimeout(chromium.kill, STARTING_MS);
-      const hasStarted = await chromium.devTools.send(undefined, "Browser.getVersion").catch(() => false);
-      clearTimeout(deadline);
-      if (hasStarted) return chromium;
-      await chromium.close();
-      reason = chromium.lastWords.trim().split("\n").at(-1) ?? "";
-    }
-    throw new MachineProblem(`Cannot start ${path}${reason ? `: ${reason}` : "."}`);
+    // Chromium has no sandbox for root.
+    const hasSandbox = process.getuid?.() !== 0 && !process.env.RUNCRAWL_NO_SANDBOX;
+    const chromium = new Chromium(path, hasSandbox ? [] : ["--no-sandbox"]);
+    const deadline = setTimeout(chromium.kill, STARTING_MS);
+    const hasStarted = await chromium.devTools.send(undefined, "Browser.getVersion").catch(() => false);
+    clearTimeout(deadline);
+    if (hasStarted) return chromium;
+    await chromium.close();
+    const reason = chromium.lastWords.trim().split("\n").at(-1);
+    throw new MachineProblem(
+      `Cannot start ${path}${reason ? `: ${reason}` : "."}`,
+      hasSandbox ? "If its sandbox cannot start here, as in many containers, set RUNCRAWL_NO_SANDBOX=1." : undefined,
+    );
   }
 
   private constructor(path: string, extra: string[]) {
