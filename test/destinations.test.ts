@@ -351,3 +351,22 @@ test("MongoDB holds the last item of each key, whether it was new, the same or c
     );
   }
 });
+
+test("two crawls that add the same keys to MongoDB at once leave one document for each", async (context) => {
+  const mongo = await startMongo(context);
+  const shop = await withItems(
+    range(2000).map((id) => ({ id })),
+    [],
+  );
+  for (const name of ["one", "two"])
+    shop.write(`both/${name}.yaml`, {
+      ...shop.crawl,
+      pipeline: [{ set: { [name]: true } }, { export: { to: mongo.url, table: "goods", key: "id" } }],
+    });
+  expect((await shop.command(["both"])).code).toBe(0);
+  const stored = await mongo.documents("goods");
+  expect([stored.length, stored.every(({ one, two }) => one && two)]).toEqual([2000, true]);
+  await mongo.database.collection("goods").updateOne({ id: 1 }, { $set: { id: "edited" } });
+  expect((await shop.command(["both/one.yaml"])).code).toBe(0);
+  expect(await mongo.documents("goods")).toHaveLength(2001);
+});

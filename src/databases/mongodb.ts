@@ -35,24 +35,32 @@ function reasonOf({ code, errmsg = "", errInfo }: Mongodb.WriteError): string {
 interface Write {
   row: OutboxRow;
   operation: Mongodb.AnyBulkWriteOperation;
+  /** For an item with a key, which gets another try if its id is taken. */
+  keyed?: Mongodb.Document | undefined;
 }
 
 /** `$eq` and `$literal` keep scraped text from being read as an operator or a path. */
-function upsertOf(document: Mongodb.Document, key: string[]): Mongodb.AnyBulkWriteOperation {
+function upsertOf(document: Mongodb.Document, key: string[], _id?: Mongodb.ObjectId): Mongodb.AnyBulkWriteOperation {
   const filter = Object.fromEntries(key.map((name) => [name, { $eq: document[name] as unknown }]));
-  return {
-    updateOne: {
-      filter,
-      update: [{ $replaceWith: { $mergeObjects: ["$$ROOT", { $literal: document }] } }],
-      upsert: true,
-    },
-  };
+  const merged = [_id ? { _id } : {}, "$$ROOT", { $literal: document }];
+  return { updateOne: { filter, update: [{ $replaceWith: { $mergeObjects: merged } }], upsert: true } };
 }
 
-/** Under a collation, keys that differ for us may be one for the server. */
-async function isEmptyAndPlain(collection: Mongodb.Collection): Promise<boolean> {
-  if (await collection.findOne({}, { projection: { _id: 1 }, readPreference: "primary" })) return false;
-  return (await collection.options()).collation === undefined;
+/** The key's index is not unique. Of two crawls that add one key at once, the second is refused by this. */
+function idOfKey(document: Mongodb.Document, key: string[]): Mongodb.ObjectId {
+  const { BSON, ObjectId } = driver();
+  return new ObjectId(hex("sha1", BSON.EJSON.stringify(key.map((name): unknown => document[name]))).slice(0, 24));
+}
+
+/** The first one's id is taken: by another crawl, which may add the rest too, or by a document whose key was edited since. */
+function asUpserts(writes: Write[], key: string[]): Write[] {
+  return writes.map((write, place) => {
+    const { row, keyed } = write;
+    if (!keyed) return write;
+    return place === 0
+      ? { row, operation: upsertOf(keyed, key) }
+      : { row, keyed, operation: upsertOf(keyed, key, idOfKey(keyed, key)) };
+  });
 }
 
 export const mongodb: DatabaseKind = {
@@ -88,29 +96,34 @@ export const mongodb: DatabaseKind = {
       .padStart(8, "0");
     const idOf = ({ mark }: OutboxRow): Mongodb.ObjectId =>
       new ObjectId(seconds + hex("sha1", `${run} ${mark}`).slice(0, 16));
-    /** Only a collection that was empty gets plain inserts: in one that is in use, another crawl may add the key meanwhile. */
-    let wasEmpty = false;
+    // Under a collation, keys that differ for us may be one for the server. A role may also lack the right to read.
+    const canLookUp = once(() =>
+      collection.options().then(
+        ({ collation }) => collation === undefined,
+        () => false,
+      ),
+    );
     const writesOf = async (rows: OutboxRow[], session?: Mongodb.ClientSession): Promise<Write[]> => {
       const entries = rows.map((row) => {
         const item = itemOf(row);
         return { row, document: documentOf(item, columns), isKeyed: hasKey(item, key) };
       });
       const keyed = entries.filter(({ isKeyed }) => isKeyed).map(({ document }) => document);
-      // A role may be allowed to write and not to read.
       const standings =
-        keyed.length > 0
+        keyed.length > 0 && (await canLookUp())
           ? await standingsOf(collection, keyed, key, session).catch((error: unknown) =>
               session || isRetryable(error) ? Promise.reject(error as Error) : [],
             )
           : [];
-      let place = 0;
+      const standingOf = new Map(keyed.map((document, place) => [document, standings[place]]));
       return entries.flatMap(({ row, document, isKeyed }): Write[] => {
         if (!isKeyed) return [{ row, operation: { insertOne: { document: { ...document, _id: idOf(row) } } } }];
-        const standing = standings[place++];
+        const standing = standingOf.get(document);
         if (standing === "same") return [];
-        return [
-          { row, operation: standing === "new" && wasEmpty ? { insertOne: { document } } : upsertOf(document, key) },
-        ];
+        const _id = idOfKey(document, key);
+        const operation =
+          standing === "new" ? { insertOne: { document: { _id, ...document } } } : upsertOf(document, key, _id);
+        return [{ row, operation, keyed: document }];
       });
     };
     const write = async (changes: Iterable<Change>, session?: Mongodb.ClientSession): Promise<Refusal[]> => {
@@ -129,10 +142,18 @@ export const mongodb: DatabaseKind = {
               () => [],
               (error: unknown) => (session ? Promise.reject(error as Error) : writeErrorsIn(error)),
             );
-          for (const error of failed)
-            if (!error.errmsg?.includes("index: _id_ "))
-              refusals.push({ row: (writes[error.index] as Write).row, reason: reasonOf(error) });
-          writes = ordered && failed[0] ? writes.slice(failed[0].index + 1) : [];
+          const [first] = failed;
+          const isTaken = ({ errmsg }: Mongodb.WriteError): boolean => errmsg?.includes("index: _id_ ") === true;
+          if (first && isTaken(first) && writes[first.index]?.keyed) {
+            writes = asUpserts(writes.slice(first.index), key);
+            continue;
+          }
+          for (const error of failed) {
+            const { row, operation } = writes[error.index] as Write;
+            // An item with no key finds its id taken only when it is written again.
+            if (!isTaken(error) || "updateOne" in operation) refusals.push({ row, reason: reasonOf(error) });
+          }
+          writes = ordered && first ? writes.slice(first.index + 1) : [];
         }
       }
       return refusals;
@@ -149,7 +170,6 @@ export const mongodb: DatabaseKind = {
             .createIndex(Object.fromEntries(key.map((name) => [name, 1])))
             .catch((error: Mongodb.MongoError) => error.code === 85 || error.code === 86 || Promise.reject(error));
         isIndexed = true;
-        wasEmpty ||= key.length > 0 && (await isEmptyAndPlain(collection).catch(() => false));
         if (!inOneTransaction || !(await hasTransactions().catch(() => false))) return write(changes());
         const inTransaction = async (session: Mongodb.ClientSession): Promise<Refusal[]> => {
           session.startTransaction();
