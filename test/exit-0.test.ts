@@ -321,10 +321,16 @@ describe("a page that is not what was asked for", () => {
       { id: "$.id", price: "$.price" },
     ],
     ["pages lose their prices", (id, isIn) => `<h1>${id}</h1>${isIn ? "<b>5</b>" : ""}`, { id: "h1", price: "b" }],
-  ])("a session ends, and %s", async ([, page, fields]) => {
+    [
+      "it lasts only five requests",
+      (id, isIn) => `<h1>${id}</h1>${isIn ? "<b>5</b>" : ""}`,
+      { id: "h1", price: "b" },
+      5,
+    ],
+  ])("a session ends, and %s", async ([, page, fields, requests = 30]) => {
     const account = {};
     const site = await serveShop(100, {
-      ...accountRoutes(account, 30),
+      ...accountRoutes(account, requests),
       "*": (seen) => page(seen.path.slice(3), !account.guard(() => "")(seen).isReply),
     });
     const login = {

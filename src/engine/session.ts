@@ -8,8 +8,7 @@ import type { Fetched, Fetcher } from "./fetcher.ts";
 import type { Host } from "../politeness/host.ts";
 
 const MOST_LOGINS_A_PAGE = 5;
-/** A short session may well have ended again by the time that a page has its second try. */
-const THIN_ROUNDS = 4;
+const LOGGED_OUT = "it asks for a login again, just after one";
 
 function gapsOf(type: string, outcome: Outcome): string {
   return outcome.kind === "page" ? `${type} ${outcome.isEmpty} ${String(outcome.emptyFields)}` : "";
@@ -55,11 +54,8 @@ export class Session {
       const suspicion = this.suspicionAbout(fetched, type);
       if (!suspicion) return fetched;
       const hadEnded = await (this.renewal ??= this.renew());
-      if (suspicion === "thin") {
-        // Where the login's page cannot be asked for again, every check logs in anew. So this shape is believed from now on.
-        if (hadEnded && round === THIN_ROUNDS) this.usualGaps.add(gapsOf(type, fetched.outcome));
-        if (!hadEnded || round === THIN_ROUNDS) return fetched;
-      }
+      if (suspicion === "thin" && !hadEnded) return fetched;
+      if (suspicion === "thin" && round > 0) return this.settleThin(wanted, type, fetched);
       if (
         (!hadEnded && !fetched.outcome.cached) ||
         (suspicion === "unmarked" && round > 0 && !this.showsMark.has(type))
@@ -69,9 +65,27 @@ export class Session {
           ? { ...fetched, outcome: failure("it leads to the login page") }
           : fetched;
       }
-      if (round === MOST_LOGINS_A_PAGE)
-        return { ...fetched, outcome: failure("it asks for a login again, just after one") };
+      if (round === MOST_LOGINS_A_PAGE) return { ...fetched, outcome: failure(LOGGED_OUT) };
     }
+  }
+
+  /**
+   * A short session may have ended twice under the page, and where the login's page cannot be asked for again, every check
+   * logs in anew. Only a fetch alone, just after a login, tells which. A gap that it still has is believed from then on.
+   */
+  private async settleThin(wanted: FetchRequest, type: string, thin: Fetched): Promise<Fetched> {
+    while (this.renewal) await this.renewal;
+    if (this.usualGaps.has(gapsOf(type, thin.outcome))) return thin;
+    let fetched = thin;
+    await (this.renewal = this.alone(async () => {
+      await this.logIn();
+      fetched = await this.fetcher.fetch({ ...wanted, needsFresh: true });
+      const suspicion = this.suspicionAbout(fetched, type);
+      if (suspicion === "thin") this.usualGaps.add(gapsOf(type, fetched.outcome));
+      if (suspicion === "refused") fetched = { ...fetched, outcome: failure(LOGGED_OUT) };
+      return true;
+    }));
+    return fetched;
   }
 
   private suspicionAbout(
@@ -103,13 +117,21 @@ export class Session {
   }
 
   /** Gives whether the session had ended. */
-  private async renew(): Promise<boolean> {
+  private renew(): Promise<boolean> {
+    return this.alone(async () => {
+      const { outcome } = await askLogin(this.fetcher, { url: this.landing ?? this.options.url }, "check");
+      const isAlive = outcome.kind === "login" && outcome.session === "in";
+      if (!isAlive) await this.logIn();
+      return !isAlive;
+    });
+  }
+
+  /** Does the work of a renewal, with no page under way. */
+  private async alone(work: () => Promise<boolean>): Promise<boolean> {
     while (this.underWay > 0) await this.drained.wait();
-    const { outcome } = await askLogin(this.fetcher, { url: this.landing ?? this.options.url }, "check");
-    const isAlive = outcome.kind === "login" && outcome.session === "in";
-    if (!isAlive) await this.logIn();
+    const hadEnded = await work();
     this.renewal = undefined;
     this.onRenewed();
-    return !isAlive;
+    return hadEnded;
   }
 }
