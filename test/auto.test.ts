@@ -241,6 +241,10 @@ test.for([
     "a product that it recommends",
     `<p class=price>$12.50</p><aside itemscope itemtype=https://schema.org/Product><b itemprop=name>Teapot</b><p itemprop=offers itemscope itemtype=https://schema.org/Offer><b itemprop=price>30</b></aside>`,
   ],
+  [
+    "a tab that is not in front",
+    "<div role=tabpanel hidden><p class=price>$99</p></div><div role=tabpanel><p class=price>$12.50</p></div>",
+  ],
   ["a threshold for shipping", "<p>Free shipping over <b>$50</b></p><p>$12.50</p>"],
   ["a saving", "<div><span>Save</span> <span>$7.50</span></div><div><span>$12.50</span></div>"],
 ])("a product's price is not that of %s", async ([, html]) => {

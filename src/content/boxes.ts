@@ -51,7 +51,7 @@ export function lengthOf(text: string): number {
 }
 
 /** In document order. Controls and hidden elements have no box. */
-export function boxesIn(root: Element): Box[] {
+export function boxesIn(root: Element, isHidden = isOutOfReach): Box[] {
   let current = new Box(root, undefined, 0, 0);
   const boxes = [current];
   let code: Element | undefined;
@@ -65,7 +65,7 @@ export function boxesIn(root: Element): Box[] {
     const isHeadingText =
       node.name === "button" && /^(h\d|dt|summary)$/.test(current.element.name) && current.own === 0;
     const marks = code || isHeadingText ? 0 : marksOf(node);
-    if (marks & CONTROL || isOutOfReach(node)) return false;
+    if (marks & CONTROL || isHidden(node)) return false;
     if (node.name === "pre" || node.name === "code") code ??= node;
     boxes.push((current = new Box(node, current, boxes.length, marks)));
     return true;

@@ -2,6 +2,7 @@
 import { once } from "../base/lazy.ts";
 import type { Document, Locale } from "../document/document.ts";
 import { imageSource } from "../document/text/image-source.ts";
+import { isUnseen } from "../document/tree/text.ts";
 import { decimalMarkOf, readPrice } from "../values/number.ts";
 import { isTable, type Item, toList, toText, type Value } from "../values/value.ts";
 import { boxesIn, sumUp } from "./boxes.ts";
@@ -65,7 +66,8 @@ export function readProduct(page: Document, { locale }: Locale): Findings | unde
     : data.allThings("Offer").length === 1 && data.allThings("Product").length === 0
       ? data.allThings("Offer")
       : [];
-  const boxes = once(() => sumUp(boxesIn(body)));
+  // Another tab may show another plan or variant.
+  const boxes = once(() => sumUp(boxesIn(body, isUnseen)));
   const headline = once(() => boxes().find(({ element }) => element === data.headline()));
   const shownPrice = once(() => findShownPrice(boxes(), headline()));
   const shown = new ShownFacts(page, boxes, headline);

@@ -3,7 +3,7 @@ import { once } from "../base/lazy.ts";
 import type { Document } from "../document/document.ts";
 import { textLines } from "../document/text/lines.ts";
 import type { Element } from "../document/tree/nodes.ts";
-import { visibleText } from "../document/tree/text.ts";
+import { isUnseen, visibleText } from "../document/tree/text.ts";
 import type { Box } from "./boxes.ts";
 import type { ShownPrice } from "./shown-price.ts";
 import { BESIDE, COMMENTS, FRAME, OVERLAY } from "./marks.ts";
@@ -75,7 +75,10 @@ export class ShownFacts {
         box.text < top.text / 2,
     );
     const leftOut = new Set(apart.map(({ element }) => element));
-    const text = textLines(top.element, (element) => leftOut.has(element) || element.name === "select");
+    const text = textLines(
+      top.element,
+      (element) => leftOut.has(element) || element.name === "select" || isUnseen(element),
+    );
     return { text, start: Math.max(0, head ? text.indexOf(`${textLines(head.element)}\n`) : 0) };
   });
 
