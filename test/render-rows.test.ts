@@ -250,3 +250,13 @@ describe("try and init find a way without the browser", () => {
     expect(/times as fast/.test((await shop.command(["try", "shop.yaml"])).stdout)).toBe(isAdvised);
   });
 });
+
+test("rows in a frame of the site's own are read, and only once if the crawl follows that frame", async (context) => {
+  const html = "<ul><li><b>1</b></ul><iframe src=/inner/></iframe>";
+  const routes = { "/inner/": "<ul><li><b>2</b><a href=two></a><li><b>3</b></ul>" };
+  const fields = { id: "b", link: { select: "a", type: "url" } };
+  for (const more of [{}, { follow: "iframe" }]) {
+    const { items, site } = await crawl(context, html, true, { routes, page: { fields, ...more } });
+    expect([ids(items), items.find(({ id }) => id === "2")?.link]).toEqual([[1, 2, 3], `${site.url}/inner/two`]);
+  }
+});

@@ -34,6 +34,8 @@ export interface Render {
   denies: (url: string) => boolean;
   /** Select the elements of which the page may have many. */
   rows: string[];
+  /** Those of `each` alone. */
+  each: string[];
   /** Select all that the page is read for. */
   wanted: string[];
 }
@@ -105,6 +107,7 @@ export function compileRender(type: PageType): Render | undefined {
     scroll: options.scroll,
     captures: options.capture === undefined ? undefined : matcherOf(options.capture, place.at("capture")),
     denies: matcherOf(options.deny, place.at("deny")),
+    each: each === undefined ? [] : selectorsOf(sources.slice(0, 1)),
     rows: selectorsOf(sources.filter(({ all }) => all)),
     wanted: options.capture === undefined ? selectorsOf(sources) : ["*"],
   };

@@ -36,7 +36,7 @@ export interface PageApi {
   /** Goes back to where the page last grew, since a trigger there may have been passed over. */
   scrollBack(): void;
   /** After this the page can do nothing more. */
-  read(url: string): Markup;
+  read(url: string, each: string[], wanted: string[]): Markup;
 }
 
 export const API_NAME = "__runcrawl";

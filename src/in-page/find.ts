@@ -6,7 +6,9 @@ const CONTAINS = /^(.*?):(?:contains|has-text)\(\s*(["']?)(.*?)\2\s*\)(.*)$/s;
 function byXPath(path: string, root: Element): Element[] {
   const result = root.ownerDocument.evaluate(path, root, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
   return Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index)).flatMap((node) =>
-    node instanceof Element ? node : ((node instanceof Attr ? node.ownerElement : node?.parentElement) ?? []),
+    node?.nodeType === Node.ELEMENT_NODE
+      ? (node as Element)
+      : ((node instanceof Attr ? node.ownerElement : node?.parentElement) ?? []),
   );
 }
 
@@ -28,12 +30,12 @@ function byCss(selector: string, root: ParentNode): Element[] {
 }
 
 /** XPath is marked by `xpath=`. Throws if the browser cannot read the selector. */
-export function findAll(selector: string): Element[] {
+export function findAll(selector: string, page = document): Element[] {
   const search = (root: Element): Element[] =>
     selector.startsWith("xpath=") ? byXPath(selector.slice(6), root) : byCss(selector, root.ownerDocument);
-  const root = document.documentElement as Element | null;
+  const root = page.documentElement as Element | null;
   if (!root) return [];
-  if (!hasShadows()) return search(root);
+  if (page !== document || !hasShadows()) return search(root);
   const originals = new Map<Element, Element>();
   const copy = flatCopy(root, (original, made) => originals.set(made, original));
   copy.ownerDocument.documentElement.replaceWith(copy);
@@ -41,9 +43,9 @@ export function findAll(selector: string): Element[] {
 }
 
 /** For the selectors of fields and rows, which may use more than a browser knows. */
-export function findIfAble(selector: string): Element[] | undefined {
+export function findIfAble(selector: string, page = document): Element[] | undefined {
   try {
-    return findAll(selector);
+    return findAll(selector, page);
   } catch {
     return undefined;
   }

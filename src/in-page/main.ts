@@ -13,6 +13,7 @@ import { API_NAME, type Markup, type PageApi } from "./api.ts";
 import { choose, click, fill, target, whenFound } from "./controls.ts";
 import { findAll, findIfAble } from "./find.ts";
 import { flatCopy, hasShadows } from "./flat-tree.ts";
+import { addContentOf, framesWithRows } from "./frames.ts";
 import { hasLostRows, keepRows, restoreRows } from "./rows.ts";
 import { extentOfBoxes, findBoxes, scroll, scrollBack } from "./scroll.ts";
 import { seal, setSeal } from "./seal.ts";
@@ -46,13 +47,15 @@ function stateOfPage(): string {
   return `${sizeOfPage().elements} ${hash}`;
 }
 
-function read(url: string): Markup {
+function read(url: string, each: string[], wanted: string[]): Markup {
   const { baseURI, compatMode } = document;
   let root: Element = document.documentElement;
-  if (hasShadows() || hasLostRows()) {
+  const frames = framesWithRows(each, wanted);
+  if (hasShadows() || hasLostRows() || frames.length > 0) {
     const copies = new Map<Element, Element>();
     root = flatCopy(root, (original, copy) => copies.set(original, copy));
     restoreRows(copies);
+    for (const frame of frames) if (copies.has(frame)) addContentOf(frame, copies.get(frame) as Element);
   }
   // A script or a step may have moved the page to another address, from which its links now lead.
   if (location.href !== url)

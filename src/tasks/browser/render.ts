@@ -116,7 +116,7 @@ export class Renderer {
       await reader.clock.watch(load(tab, request, browser));
       await reader.perform(steps);
       await photograph();
-      const { html, hasTraces } = await reader.call("read", request.url);
+      const { html, hasTraces } = await reader.call("read", request.url, render.each, render.wanted);
       isClean = !hasTraces && !traffic.hasFrames && traffic.navigations === 0;
       const captured = render.captures && listOf(traffic.captured);
       const notes = [...traffic.notes, ...reader.notes];
