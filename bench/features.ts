@@ -41,8 +41,9 @@ async function time(name, [count, unit, feature]) {
   printRow(name, `${count.toLocaleString("en")} ${unit}`, small.wall, large.wall, library?.wall ?? "", large.memory);
   check(large.wall < 10 * small.wall, `${name}: time grows faster than the input`);
   const empty = large.stats.fields.filter(({ filled }) => filled === 0).map(({ field }) => field);
-  // What `auto` looks for, a page need not have.
-  check(empty.length === 0 || /^(article|product)$/.test(name), `${name}: nothing filled ${empty.join(", ")}`);
+  // Of what `auto` looks for, a page need have only these.
+  const needed = { article: ["title", "text", "markdown"], product: ["name", "price"] }[name] ?? empty;
+  check(!needed.some((field) => empty.includes(field)), `${name}: nothing filled ${empty.join(", ")}`);
 }
 
 function timeValidate() {

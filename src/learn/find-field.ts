@@ -56,15 +56,12 @@ function uniqueCandidates(
     for (const one of found) {
       const [key, select] = [JSON.stringify(one.options), fold(toText(one.options.select))];
       const holdsValue = own.some((value) => select.includes(value) && !wish.words.has(value));
+      const isNewCut = one.options.regex !== steps[0]?.regex;
       // The words around a value may be another field's value, which other pages do not have.
       const pattern = fold(one.options.regex ?? "");
-      if (
-        one.options.regex !== steps[0]?.regex &&
-        wish.values.some((value) => /\p{L}{4}/u.test(value) && pattern.includes(value))
-      )
-        continue;
+      if (isNewCut && wish.values.some((value) => /\p{L}{4}/u.test(value) && pattern.includes(value))) continue;
       // A long text that has grown by a sentence must not be cut back to what it was.
-      if (mayHaveChanged && one.options.regex !== steps[0]?.regex && own.join().length > LONGEST_CUT) continue;
+      if (isNewCut && mayHaveChanged && own.join().length > LONGEST_CUT) continue;
       if (!holdsValue && one.cost < (all.get(key)?.cost ?? Infinity)) all.set(key, one);
     }
     if (found.length > 0 && ++searched === EXAMPLES_SEARCHED) break;

@@ -22,7 +22,7 @@ export class Host {
   /** The crawls that may have pages for it. */
   readonly sources = new Set<PageSource>();
   active = 0;
-  /** How many it has had. */
+  /** How many turns it has given back. */
   turns = 0;
   openPages = 0;
   /** While above zero, no new page is begun. */

@@ -95,8 +95,9 @@ export class Politeness {
   private pump(): void {
     while (!this.stopped && this.active < this.concurrency) {
       const [source, queue] = this.urgent.size > 0 ? [undefined, this.urgent] : this.nextSource();
-      const host = queue && ((source && this.connectedHostIn(queue)) ?? queue.values().next().value);
-      if (!queue || !host) return;
+      const [first] = queue ?? [];
+      if (!queue || !first) return;
+      const host = (source && this.connectedHostIn(queue)) ?? first;
       queue.delete(host);
       if (!this.canStart(host)) continue;
       if (source || host.waiting.length > 0) this.start(host, source);

@@ -39,8 +39,7 @@ interface Thread {
 }
 
 export class ThreadPool {
-  private readonly sites = new Map<number, SiteSpec>();
-  private readonly printers = new Map<number, Print>();
+  private readonly sites = new Map<number, { spec: SiteSpec; print: Print | undefined }>();
   private lastSite = 0;
   private readonly most: number;
   private readonly threads: Thread[] = [];
@@ -65,12 +64,11 @@ export class ThreadPool {
     const site = ++this.lastSite;
     const announce = (...message: SiteMessage): void =>
       this.threads.forEach(({ worker }) => worker.postMessage(message));
-    this.sites.set(site, spec);
-    if (print) this.printers.set(site, print);
+    this.sites.set(site, { spec, print });
     announce(site, spec);
     return {
       run: (task) => new Promise((resolve) => this.assign({ site, task, resolve })),
-      close: () => Promise.resolve(void (this.printers.delete(site), this.sites.delete(site) && announce(site))),
+      close: () => Promise.resolve(void (this.sites.delete(site) && announce(site))),
     };
   }
 
@@ -97,7 +95,7 @@ export class ThreadPool {
     const reading = new Int32Array(new SharedArrayBuffer(8));
     const worker = takeThread();
     worker.postMessage({ reading } satisfies ThreadData);
-    for (const message of this.sites) worker.postMessage(message satisfies SiteMessage);
+    for (const [site, { spec }] of this.sites) worker.postMessage([site, spec] satisfies SiteMessage);
     const thread: Thread = {
       worker,
       reading,
@@ -107,7 +105,7 @@ export class ThreadPool {
       lastRead: { id: 0, since: 0 },
     };
     worker.on("message", (batch: string | PrintMessage) => {
-      if (typeof batch !== "string") return this.printers.get(batch[0])?.(batch[1]);
+      if (typeof batch !== "string") return this.sites.get(batch[0])?.print?.(batch[1]);
       thread.warm = true;
       for (const [id, outcome] of JSON.parse(batch) as [number, Outcome][]) {
         this.unchangedShare += (Number(outcome.status === 304) - this.unchangedShare) / 32;

@@ -46,9 +46,9 @@ function readList(path: string): Files {
   return new Map(Object.entries(files).filter(([name]) => !name.split(/[/\\]/).includes("..")));
 }
 
-/** Whether the name is taken, or cannot be had because a folder on the way to it is a file. */
 const lockOf = (folder: string): [path: string, target: string] => [join(folder, ".runcrawl.lock"), folder];
 
+/** Whether the name is taken, or cannot be had because a folder on the way to it is a file. */
 function isTaken(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
