@@ -72,6 +72,51 @@ describe("changes", () => {
     expect(shop.lines("all.jsonl")).toHaveLength(2);
   });
 
+  test("a relative date changes only if it cannot be the same time, wherever it is carried or copied", async () => {
+    const day = (ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10);
+    const nights = [
+      ["2 hours ago", "2 hours ago", "same"],
+      ["2 hours ago", "3 hours ago", "same"],
+      ["23 hours ago", "1 day ago", "same"],
+      ["13 days ago", "2 weeks ago", "same"],
+      ["1 week ago", day(8), "same"],
+      ["just now", "1 minute ago", "same"],
+      ["2 hours ago", "5 minutes ago", "changed"],
+      ["1 year ago", "2 days ago", "changed"],
+      ["1 week ago", day(20), "changed"],
+      [day(3), day(4), "changed"],
+    ];
+    let night = 0;
+    const site = await serve({
+      "/": () =>
+        nights.map((texts, id) => `<li><a href=/p/${id}>${id}</a><i>${texts[night]}</i></li>`).join("") +
+        `<li><a href=/p/99>99</a><i>5 days ago</i><b>${day(5 + night)}</b>`,
+      "*": ({ path }) => `<h1>${path}</h1><p><i>${nights[path.slice(3)]?.[night] ?? ""}</i></p>`,
+    });
+    const date = (select) => ({ select, type: "date" });
+    const board = project({
+      start: `${site.url}/`,
+      pages: {
+        list: {
+          follow: { each: "li", select: "a", to: "post", carry: { id: "a", posted: date("i"), due: date("b") } },
+        },
+        post: { fields: { title: "h1", replies: { select: "p", all: true, fields: { at: date("i") } } } },
+      },
+      pipeline: [
+        { set: { copy: "{{ posted }}" } },
+        { changes: { key: "id", emit: ["changed", "same"] } },
+        { export: "out.jsonl" },
+      ],
+    });
+    await board.ok();
+    night++;
+    await board.ok();
+    const items = board.lines("out.jsonl");
+    expect(told(items)).toEqual([...nights.map(([, , change], id) => `${id} ${change}`), "99 changed"]);
+    expect(Object.keys(items.find(({ id }) => id === "6").before)).toEqual(["posted", "replies", "copy"]);
+    expect(Object.keys(items.find(({ id }) => id === "99").before)).toEqual(["due"]);
+  });
+
   test("emit and watch pick what is told", async () => {
     const items = range(3).map((id) => ({ id, price: 1, stock: 1 }));
     const shop = await withItems(items, [{ changes: { key: "id", watch: "price", emit: ["changed", "same"] } }]);

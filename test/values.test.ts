@@ -194,7 +194,7 @@ describe("dates", () => {
       "1.2.3",
     ].map((text) => [text, {}, undefined]),
   ])("%s with %j is %s", ([text, settings, date]) =>
-    expect(readDate(text, settings, "2026-06-15T12:00:00.000Z", "")).toBe(date),
+    expect(readDate(text, settings, "2026-06-15T12:00:00.000Z", "")?.iso).toBe(date),
   );
 
   const NOW = "2026-06-15T12:00:00.000Z";
@@ -214,7 +214,7 @@ describe("dates", () => {
       ([locale, minute, style]) => {
         const moment = new Date(minute * 60_000);
         const text = moment.toLocaleString(locale, { ...style, timeZone: "UTC" });
-        const [read, iso] = [readDate(text, { locale }, NOW, ""), moment.toISOString()];
+        const [read, iso] = [readDate(text, { locale }, NOW, "")?.iso, moment.toISOString()];
         return read === (style.timeStyle ? iso.replace(".000", "") : iso.slice(0, 10))
           ? []
           : `${locale} ${text} is not ${read}`;
@@ -236,7 +236,7 @@ describe("dates", () => {
       ([locale, unit, amount, style, numeric]) => {
         const text = new Intl.RelativeTimeFormat(locale, { style, numeric }).format(amount, unit);
         const [read, iso] = [
-          readDate(text, { locale }, NOW, ""),
+          readDate(text, { locale }, NOW, "")?.iso,
           new Date(Date.parse(NOW) + amount * units[unit]).toISOString(),
         ];
         return read === (units[unit] < units.day ? iso.replace(".000", "") : iso.slice(0, 10))

@@ -70,7 +70,7 @@ export function readArticle(page: Document, locale: Locale): Findings {
     return innermost.map((element) => namesOf(visibleText(element))).find((name) => name && !/\d/.test(name));
   };
   const date = (written: Value | undefined): string | undefined =>
-    typeof written === "string" ? readDate(written, locale, page.facts.fetchedAt, page.language) : undefined;
+    typeof written === "string" ? readDate(written, locale, page.facts.fetchedAt, page.language)?.iso : undefined;
   const headline = (): string | undefined => {
     const element = data.headline();
     return element && headingText(element);

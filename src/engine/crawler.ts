@@ -227,12 +227,12 @@ export class Crawler {
     needsFresh = false,
     unlessMatches?: FetchRequest["unlessMatches"],
   ): Promise<Fetched> {
-    const { to: type, depth, pageNumber = 1, carry, referer, isStart, keepsReply } = request;
+    const { to: type, depth, pageNumber = 1, carry, roughDates, referer, isStart, keepsReply } = request;
     const { now, startedAt } = this.parts;
     const hasCode = this.spec.site.typesWithCode.includes(type) || undefined;
     const job: Job =
       request.sitemap === undefined
-        ? { kind: "page", type, depth, pageNumber, carry, now, startedAt, hasCode, keepsReply }
+        ? { kind: "page", type, depth, pageNumber, carry, roughDates, now, startedAt, hasCode, keepsReply }
         : { kind: "sitemap" };
     return (this.session ?? this.fetcher).fetch(
       {

@@ -62,9 +62,10 @@ export class Merger {
             : mergeValues(values, all ? join : undefined),
         ];
       });
+      const roughDates = pages.flatMap(({ facts }) => Object.entries(facts.roughDates ?? {}));
       this.parts.log(
         {
-          facts: first.facts,
+          facts: { ...first.facts, roughDates: roughDates.length > 0 ? Object.fromEntries(roughDates) : undefined },
           items: items.length > 0 ? [Object.fromEntries(merged) as Item] : [],
           visits: pages.flatMap((page) => page.visits),
           isIncomplete: pages.some((page) => page.isIncomplete) || undefined,

@@ -218,6 +218,7 @@ export class PageCommitter {
     if (outline && !isEmpty && (isBest || next)) outlines.save(to, url, next && chain, outline);
     if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });
     const facts = factsOf(site.name, lease.request, url, result.status ?? 200, result.fetchedAt);
+    facts.roughDates = result.roughDates;
     if (result.replyFacts) Object.assign(facts, result.replyFacts);
     const isIncomplete = result.notes.some(({ kind }) => kind === "item") || result.isPartial || undefined;
     if (isIncomplete) this.parts.pageLinks?.noteUnread(lease.request.key);

@@ -7,7 +7,7 @@ import type { IncrementalState } from "../state/incremental-state.ts";
 import type { ItemLog } from "../state/item-log.ts";
 import type { PageFacts } from "../values/expression.ts";
 
-type Row = Pick<Link, "to" | "carry">;
+type Row = Pick<Link, "to" | "carry" | "roughDates">;
 
 /** Each method gives the item's log entry, or nothing if `once` has it from an earlier run. */
 export class Placeholders {
@@ -33,14 +33,23 @@ export class Placeholders {
     return this.add(link, facts, this.site.pages[link.to]?.follow ? undefined : link, mayComeLater);
   }
 
-  private add({ to, carry }: Row, facts: PageFacts, page: Link | undefined, isIncomplete: boolean): number | undefined {
+  private add(
+    { to, carry, roughDates }: Row,
+    facts: PageFacts,
+    page: Link | undefined,
+    isIncomplete: boolean,
+  ): number | undefined {
     const { fields = {}, once: isOnce } = this.site.pages[to] ?? {};
     const rowKey = isOnce ? digest(JSON.stringify([to, carry])) : undefined;
     if (rowKey !== undefined && this.incremental.earlierVisit(rowKey)) return undefined;
     const once = rowKey === undefined ? undefined : { key: page?.key ?? rowKey, variant: page?.variant };
     const blank = Array.from(this.shapes.get(to)?.columns.keys() ?? [], (name) => [name, emptyValueOf(fields[name])]);
     const items = JSON.stringify([{ ...Object.fromEntries(blank), ...carry }]);
-    const entry = this.log.append({ facts: { ...facts, page: to }, isPlaceholder: true, isIncomplete, once }, items, 1);
+    const entry = this.log.append(
+      { facts: { ...facts, page: to, roughDates }, isPlaceholder: true, isIncomplete, once },
+      items,
+      1,
+    );
     if (once) this.incremental.addPage(once.key, once.variant, entry, { links: [] });
     return entry;
   }

@@ -21,6 +21,7 @@ import { textContent, visibleText } from "../document/tree/text.ts";
 /** What one field gathers from one row. */
 export class Harvest {
   readonly page: Surroundings;
+  readonly field: string;
   readonly values: Match[] = [];
   /** One match gave a list. */
   isList = false;
@@ -30,8 +31,9 @@ export class Harvest {
   /** The element that the current match is or belongs to. */
   owner: Element | undefined = undefined;
 
-  constructor(page: Surroundings) {
+  constructor(page: Surroundings, field: string) {
     this.page = page;
+    this.field = field;
   }
 }
 

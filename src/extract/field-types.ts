@@ -1,6 +1,7 @@
 // What each `type` makes of a value. Nothing means that it is unreadable.
 import { largestCandidate } from "../document/text/image-source.ts";
 import { type DateSettings, needsLocale, readDate } from "../values/dates/date.ts";
+import { noteRoughDate } from "../values/dates/rough.ts";
 import { decimalMarkOf, readNumber, readPrice } from "../values/number.ts";
 import { type ScalarKind, toText, type Value } from "../values/value.ts";
 import type { Surroundings } from "../document/document.ts";
@@ -17,6 +18,8 @@ export interface TypeSettings extends DateSettings {
 interface Origin {
   page: Surroundings;
   owner: Element | undefined;
+  /** The field that it is for. */
+  field: string;
 }
 
 interface FieldType {
@@ -69,7 +72,12 @@ export const FIELD_TYPES: Record<(typeof TYPES)[number], FieldType> = {
   },
   date: {
     kind: "date",
-    read: (value, { page }, settings) => readDate(toText(value), settings, page.facts.fetchedAt, page.language),
+    read(value, { page: { facts, language }, field }, settings) {
+      const text = toText(value);
+      const { iso, range } = readDate(text, settings, facts.fetchedAt, language) ?? {};
+      if (iso !== undefined && range) noteRoughDate((facts.roughDates ??= {}), iso, { text, range, fields: [field] });
+      return iso;
+    },
     advise: (text, page, settings) =>
       needsLocale(text, settings, page.facts.fetchedAt) ? "Setting locale would settle such dates." : undefined,
   },

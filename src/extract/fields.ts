@@ -126,6 +126,7 @@ export function compileGather(
   selectAt: Place,
   locale: Locale,
   headings: string[] = [],
+  name = "",
 ): (scope: Match, page: Surroundings) => Harvest {
   const stepsFor = compileSteps(options, place);
   const sources: { search: Search; forMachines: boolean; path?: string }[] = selectAt
@@ -151,7 +152,7 @@ export function compileGather(
   }));
   const takesFirst = options.all !== true;
   return (scope, page) => {
-    const harvest = new Harvest(page);
+    const harvest = new Harvest(page, name);
     const cells = options.column === undefined ? undefined : cellsUnder(options.column, scope, headings);
     if (typeof cells === "string") return Object.assign(harvest, { unreadable: cells });
     for (const { search, step, path } of routes) {
@@ -181,7 +182,7 @@ export function compileField(
   if (options.auto) return compileAuto(options.auto, locale);
   const at = (key: string): Place => (isTable(field) ? place.at(key) : place);
   checkCombination(options, place);
-  const gather = compileGather(options, place, at("select"), locale, headings);
+  const gather = compileGather(options, place, at("select"), locale, headings, name);
   const alwaysList = options.all === true || options.split !== undefined;
   const finish = ({ isList, unreadable, advice, page }: Harvest, values: Value[]): Value => {
     if (options.type === "exists") return values.length > 0;

@@ -48,7 +48,7 @@ export interface ReadPage {
 export interface Followed {
   links: Link[];
   /** The carried fields of optional rows that have no link. */
-  unlinkedRows: { to: string; carry: Item }[];
+  unlinkedRows: Pick<Link, "to" | "carry" | "roughDates">[];
   /** What `each` found, on the page or in its first `follow` that has one. */
   rows: Match[];
   /** It had rows or links that `when` left out, or rows with no link. */

@@ -1,5 +1,6 @@
 // The part that `follow` and `paginate` share: from a row to the requests that it leads to.
 import { merged } from "../base/merged.ts";
+import type { RoughDates } from "../values/dates/rough.ts";
 import { compileExpression, holds } from "../values/expression.ts";
 import { compilePattern, matches } from "../values/pattern.ts";
 import type { Place } from "../schema/place.ts";
@@ -29,6 +30,8 @@ export interface Link extends WebRequest {
   key: string;
   priority?: number | undefined;
   carry?: Item | undefined;
+  /** Those among the carried values. */
+  roughDates?: RoughDates | undefined;
   /** Tells this request from the same one with other carried values. */
   variant?: string | undefined;
   /** If it fails, its carried fields still give an item. */

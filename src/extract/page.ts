@@ -3,6 +3,7 @@ import type { PageFacts } from "../values/expression.ts";
 import { merged } from "../base/merged.ts";
 import { digest } from "../base/hash.ts";
 import { Problem } from "../base/problem.ts";
+import { roughDatesIn, steadyJson } from "../values/dates/rough.ts";
 import { formatCount } from "../values/units.ts";
 import { requestKey, type WebRequest } from "../values/url.ts";
 import { isEmpty, type Item, toList, type Value } from "../values/value.ts";
@@ -177,9 +178,17 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
     const withoutSession = sessionIdRemover(document, links[0]?.url);
     if (withoutSession)
       for (const link of links) link.key = requestKey(link.to, { ...link, url: withoutSession(link.url) });
-    if (!paginate) return result;
-    const hashes = [...result.values(), ...result.unlinkedRows].map((row) => digest(JSON.stringify(row)));
-    return Object.assign(result, await paginate(page), {
+    const paged = paginate && (await paginate(page));
+    const { roughDates } = input.facts;
+    if (roughDates)
+      for (const link of [...links, ...result.unlinkedRows, ...toList(paged?.next)])
+        link.roughDates = roughDatesIn(link.carry, roughDates);
+    if (!paged) return result;
+    const hashes = [
+      ...result.values(),
+      ...result.unlinkedRows.map(({ to, carry: carried }) => ({ to, carry: carried })),
+    ].map((row) => digest(steadyJson(row, roughDates)));
+    return Object.assign(result, paged, {
       rowHashes: [...hashes, ...links.map((link) => link.key)],
       passedOver: page.passedOver,
     });

@@ -51,6 +51,7 @@ export const changes = defineStage(
         fields: options.watch === undefined ? undefined : toList(options.watch),
         timeFields: planning.timeFields(),
         downloadFields: new Set(planning.downloadFields),
+        dateFields: new Set([...planning.columns].flatMap(([field, kind]) => (kind.startsWith("date") ? field : []))),
       },
     };
     return (context) => {

@@ -56,8 +56,8 @@ function withLimitsFor({ request, job }: Task): Task["request"] {
 }
 
 export function factsOf(crawl: string, url: string, status: number, job?: PageJob): PageFacts {
-  const { type = "login", pageNumber = 1, depth = 0, now = new Date().toISOString() } = job ?? {};
-  return { url, status, page: type, pageNumber, depth, fetchedAt: now, crawl };
+  const { type = "login", pageNumber = 1, depth = 0, now = new Date().toISOString(), roughDates } = job ?? {};
+  return { url, status, page: type, pageNumber, depth, fetchedAt: now, crawl, roughDates };
 }
 
 export class PageWorker {
@@ -223,7 +223,7 @@ export class PageWorker {
   private resultOf(type: SitePage, job: PageJob, found: Extracted, reply: Reply, content: Buffer | string): Result {
     const { document, items, links, unlinkedRows, next, rowHashes, passedOver, notes, emptyFields, untilFields } =
       found;
-    const { url, fetchedAt } = document.facts;
+    const { url, fetchedAt, roughDates } = document.facts;
     if (found.isBlocked)
       return failure(
         `it matches ${job.type}'s blocked`,
@@ -276,6 +276,7 @@ export class PageWorker {
       emptyFields,
       session: document.syntax === "html" ? this.site.login?.sessionOf(document) : undefined,
       fetchedAt,
+      roughDates,
       validators: validators && Object.keys(validators).length > 0 ? validators : undefined,
     };
   }

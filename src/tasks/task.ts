@@ -80,7 +80,7 @@ export interface Inspection {
   data: DataReply[];
 }
 
-export interface PageJob {
+export interface PageJob extends Pick<Link, "roughDates"> {
   kind: "page";
   type: string;
   depth: number;
@@ -135,7 +135,7 @@ export interface Task {
   job: Job;
 }
 
-export interface PageResult extends Pick<Followed, "links" | "unlinkedRows"> {
+export interface PageResult extends Pick<Followed, "links" | "unlinkedRows">, Pick<PageFacts, "roughDates"> {
   kind: "page";
   /** A JSON list: the coordinator logs it as it is. */
   items: string;

@@ -1,3 +1,4 @@
+import type { RoughDates } from "./dates/rough.ts";
 import type jsonataType from "jsonata";
 import { lazy, once } from "../base/lazy.ts";
 import { BUILT_INS, checkReads, findReads, isReserved, type Names } from "./names.ts";
@@ -26,6 +27,8 @@ export interface PageFacts {
   cookies?: Item | undefined;
   /** The key of the page's request. Expressions do not see it. */
   source?: string | undefined;
+  /** Of the page, and of what was carried to it. Expressions do not see them. */
+  roughDates?: RoughDates | undefined;
 }
 
 export type Variables = Partial<PageFacts> & { file?: Item; time?: string; batch?: number; new?: number };
@@ -47,7 +50,7 @@ class GuardedRegExp extends RegExp {
 function variableOf(variables: Variables, name: string): Value | undefined {
   if (name === "query") return Object.fromEntries(URL.parse(variables.url ?? "")?.searchParams ?? []);
   if (name === "token") return TOKEN_MARK;
-  return variables[name as keyof Variables];
+  return variables[name as Exclude<keyof Variables, "roughDates">];
 }
 
 function syntaxFix(source: string): string | undefined {

@@ -1,12 +1,13 @@
 // One attempt's comparison of its items with the snapshot.
 import { digest } from "../../base/hash.ts";
 import { identityOfChange, Snapshot } from "../../state/snapshots.ts";
+import { roughDatesIn } from "../../values/dates/rough.ts";
 import type { PageFacts } from "../../values/expression.ts";
 import { tally } from "../../values/tally.ts";
 import { excerpt, isEmpty, type Item, toText, withoutHelpers } from "../../values/value.ts";
 import type { ChangeFigures, ChangeKind } from "../figures.ts";
 import type { Row, StageContext } from "../stage.ts";
-import { differences, type Watch } from "./difference.ts";
+import { differences, type Ranges, rangesOf, type Version, type Watch } from "./difference.ts";
 
 export interface ComparisonPlan {
   /** Names its snapshot. */
@@ -16,8 +17,13 @@ export interface ComparisonPlan {
   emit: Set<ChangeKind>;
 }
 
-/** An item as it was last seen, and its page's URL, type and key. */
-type Known = [item: Item, url: string, type: string, source: string];
+/** An item as it was last seen, its page's URL, type and key, and what its rough dates stand for. */
+type Known = [item: Item, url: string, type: string, source: string, ranges?: Ranges];
+
+function versionIn(json: string): Version {
+  const [item, , , , ranges] = JSON.parse(json) as Known;
+  return { item, ranges };
+}
 
 const EXAMPLES = 50;
 /** The snapshot's note of how many rows have no key when all is well. */
@@ -71,6 +77,9 @@ export class Comparison {
     if (!this.isDeferring || (!before && !plan.emit.has(kind)))
       return this.tell(row, key, kind, json === stored ? undefined : json);
     const { ack, ...rest } = row;
+    const { roughDates } = row.facts;
+    // A page of many rows has many dates.
+    if (roughDates) rest.facts = { ...row.facts, roughDates: roughDatesIn(row.item, roughDates) };
     snapshot.defer(key, JSON.stringify(ack.isTracked ? this.trackedRows.push(row) - 1 : [rest, ack.item.id]));
     return undefined;
   }
@@ -141,9 +150,11 @@ export class Comparison {
 
   private watchedIn(json: string | null | undefined): string {
     const { fields, timeFields, downloadFields } = this.plan.watch;
-    const [item = {}] = JSON.parse(json ?? "[]") as Partial<Known>;
+    const { item, ranges } = versionIn(json ?? "[{}]");
     const names = fields ?? Object.keys(withoutHelpers(item)).filter((name) => !timeFields.has(name));
-    return JSON.stringify(names.filter((name) => !downloadFields.has(name)).map((name) => item[name]));
+    return JSON.stringify(
+      names.filter((name) => !downloadFields.has(name) && !ranges?.[name]).map((name) => item[name]),
+    );
   }
 
   private exampleOf(
@@ -161,19 +172,21 @@ export class Comparison {
   }
 
   private differencesOf(stored: string, json: string): Item | undefined {
-    return differences((JSON.parse(stored) as Known)[0], (JSON.parse(json) as Known)[0], this.plan.watch);
+    return differences(versionIn(stored), versionIn(json), this.plan.watch);
   }
 
   /** An item that lacks a download keeps the ones that it had. */
   private jsonOf({ item, facts, isIncomplete }: Row, stored: string | undefined): string {
     const old = isIncomplete && stored !== undefined ? (JSON.parse(stored) as Known)[0] : undefined;
     const kept = old && Object.entries(old).filter(([name]) => this.plan.watch.downloadFields.has(name));
-    return JSON.stringify([
+    const known: Known = [
       kept ? { ...item, ...Object.fromEntries(kept) } : item,
       facts.url,
       facts.page,
       facts.source ?? "",
-    ]);
+    ];
+    const ranges = facts.roughDates && rangesOf(item, facts.roughDates, this.plan.watch);
+    return JSON.stringify(ranges ? [...known, ranges] : known);
   }
 
   /** A key is compared as text, so that giving its field a type changes nothing. */

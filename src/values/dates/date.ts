@@ -5,7 +5,9 @@ import { plainText } from "../characters.ts";
 import { type Day, readDay } from "./absolute.ts";
 import { type Clock, takeClock } from "./clock.ts";
 import { type Language, languageOf, languagesFor } from "./languages.ts";
-import { readSpan } from "./relative.ts";
+import { UNITS } from "./lexicon.ts";
+import { readSpan, type Span } from "./relative.ts";
+import type { TimeRange } from "./rough.ts";
 import { type Piece, piecesOf, type Token, tokensOf } from "./tokens.ts";
 
 const luxon = lazy<typeof Luxon>("luxon");
@@ -16,8 +18,13 @@ export interface DateSettings {
   timezone?: string | undefined;
 }
 
-interface Reading {
+export interface DateReading {
   iso: string;
+  /** For a relative date with no time of day written. */
+  range?: TimeRange | undefined;
+}
+
+interface Reading extends DateReading {
   /** How many letters of the text the language does not know. */
   unknown: number;
   isDoubtful: boolean;
@@ -32,6 +39,8 @@ interface Task {
 }
 
 const [LONGEST, REMEMBERED] = [300, 5000];
+/** A page takes a while to reach us, so its seconds are not exact. */
+const SHORTEST_UNIT_MS = 60_000;
 const ISO =
   /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:Z|[+-]\d\d(?::?\d\d)?)?)?$|^(?:19|20)\d{6}(?:T\d{4}(?:\d\d)?(?:Z|[+-]\d{4})?)?$/;
 const EPOCH = /^(\d{9,10}(?:\.\d+)?|\d{12,13})$|^\\?\/Date\((-?\d+)(?:[+-]\d{4})?\)\\?\/$/;
@@ -65,6 +74,18 @@ function momentOf({ year, month, day, weekday }: Day, clock: Clock | undefined, 
   return isOtherYear ? undefined : isoOf(moment, clock !== undefined);
 }
 
+/** Sites round an age down or to the nearest unit, so "3 hours ago" is from 2.5 to 4. "Yesterday" is just that day. */
+function rangeOf(moment: Luxon.DateTime, span: Span, hasTime: boolean, isNamedDay: boolean): TimeRange {
+  const { Duration } = luxon();
+  const smallest = UNITS.findLast((unit) => unit in span) ?? "second";
+  const unit = isNamedDay ? 0 : Math.max(Duration.fromObject({ [smallest]: 1 }).toMillis(), SHORTEST_UNIT_MS);
+  const [before, after] = (span[smallest] ?? 0) > 0 ? [unit / 2, unit] : [unit, unit / 2];
+  const [first, last] = hasTime ? [moment, moment] : [moment.startOf("day"), moment.endOf("day")];
+  const from = moment.minus(Math.max(before, moment.toMillis() - first.toMillis()));
+  const to = moment.plus(Math.max(after, last.toMillis() - moment.toMillis()));
+  return [from.toISO() ?? "", to.toISO() ?? ""];
+}
+
 function unknownIn(tokens: Token[]): number {
   return tokens.reduce((sum, { key, meaning, isTaken }) => sum + (meaning || isTaken ? 0 : key.length), 0);
 }
@@ -86,11 +107,8 @@ function readIn(language: Language, task: Task, guessesForms: boolean, isStrict:
     tokens.some(({ key, meaning }) => meaning?.label || (meaning?.month && !/^[a-z]{0,3}$/.test(key)));
   if (day) return isSure ? readingOf(momentOf(day, clock ?? undefined, task), clock ?? undefined) : undefined;
   tokens = tokensOf(pieces, language.lexicon);
-  clock = takeClock(
-    tokens,
-    zone,
-    tokens.some(({ meaning }) => meaning?.offset?.startsWith("day")),
-  );
+  const isNamedDay = tokens.some(({ meaning }) => meaning?.offset?.startsWith("day"));
+  clock = takeClock(tokens, zone, isNamedDay);
   const span = clock === null ? undefined : readSpan(tokens, language, guessesForms, isStrict);
   if (!span) return undefined;
   const hasTime = Object.entries(span).some(
@@ -99,7 +117,8 @@ function readIn(language: Language, task: Task, guessesForms: boolean, isStrict:
   const moment = task.now().plus(span);
   if (!moment.isValid || moment.year < 1 || moment.year > 9999) return undefined;
   if (clock) return hasTime ? undefined : readingOf(momentOf(moment, clock, task), clock);
-  return readingOf(isoOf(moment.startOf("second"), hasTime));
+  const reading = readingOf(isoOf(moment.startOf("second"), hasTime));
+  return reading && { ...reading, range: rangeOf(moment, span, hasTime, isNamedDay && !hasTime) };
 }
 
 const languagesByWords = new Map<string, Language[]>();
@@ -121,13 +140,13 @@ function likeliestLanguages(text: string, pieces: Piece[]): Language[] {
 }
 
 /** What the likeliest languages agree on. */
-function readInAny(text: string, task: Task, others: Reading[]): string | undefined {
+function readInAny(text: string, task: Task, others: Reading[]): Reading | undefined {
   const languages = likeliestLanguages(text, task.pieces);
   for (const guessesForms of [false, true]) {
     const readings = [...others, ...languages.flatMap((language) => readIn(language, task, guessesForms, true) ?? [])];
     const fewest = Math.min(...readings.map((one) => one.unknown));
     const best = readings.filter((one) => one.unknown === fewest);
-    if (best[0]) return best.every(({ iso }) => iso === best[0]?.iso) ? best[0].iso : undefined;
+    if (best[0]) return best.every(({ iso }) => iso === best[0]?.iso) ? best[0] : undefined;
   }
   return undefined;
 }
@@ -156,29 +175,37 @@ function readByFormat(
   );
 }
 
-/** ISO 8601: a day, or a moment with its offset. Relative dates count from `now`. */
+function exactly(iso: string | undefined): DateReading | undefined {
+  return iso === undefined ? undefined : { iso };
+}
+
+/** ISO 8601: a day, or a moment with its offset. Relative dates count from `fetchedAt`. */
 export function readDate(
   written: string,
   settings: DateSettings,
   fetchedAt: string,
   pageLanguage: string,
-): string | undefined {
+): DateReading | undefined {
   const { DateTime } = luxon();
   const { format, locale, timezone: zone = "UTC" } = settings;
   const text = written.length > LONGEST ? "" : plainText(written).trim();
   const now = (): Luxon.DateTime => DateTime.fromMillis(Date.parse(fetchedAt), { zone });
-  if (format !== undefined) return readByFormat(text, format, locale ?? "en", zone, now);
+  if (format !== undefined) return exactly(readByFormat(text, format, locale ?? "en", zone, now));
   if (ISO.test(text))
-    return isoOf(
-      DateTime.fromISO(text.replace(/(?<=^.{10}) /, "T").replace(" ", ""), { zone, setZone: true }),
-      text.length > 10,
+    return exactly(
+      isoOf(
+        DateTime.fromISO(text.replace(/(?<=^.{10}) /, "T").replace(" ", ""), { zone, setZone: true }),
+        text.length > 10,
+      ),
     );
   // As milliseconds, these digits would be a day in 1976.
   if (/^20\d{10}(\d\d)?$/.test(text))
-    return isoOf(DateTime.fromFormat(text.padEnd(14, "0"), "yyyyMMddHHmmss", { zone }), true);
+    return exactly(isoOf(DateTime.fromFormat(text.padEnd(14, "0"), "yyyyMMddHHmmss", { zone }), true));
   const [, epoch, millis] = EPOCH.exec(text) ?? [];
   if (epoch ?? millis)
-    return isoOf(DateTime.fromMillis(Number(epoch ?? millis) * (Number(epoch) < 1e11 ? 1000 : 1), { zone }), true);
+    return exactly(
+      isoOf(DateTime.fromMillis(Number(epoch ?? millis) * (Number(epoch) < 1e11 ? 1000 : 1), { zone }), true),
+    );
   const tag = locale ?? pageLanguage;
   const own = languageOf(tag);
   const english = languageOf("en") as Language;
@@ -190,13 +217,11 @@ export function readDate(
     (own && readIn(own, task, true, false)) ??
     (own?.code !== "en" && (isLatin || own) ? readIn(english, task, true, false) : undefined);
   const isOwn = locale !== undefined || (own !== undefined && (own.code !== "en" || isLatin));
-  if (reading && (!reading.isDoubtful || isOwn)) return reading.iso;
+  if (reading && (!reading.isDoubtful || isOwn)) return reading;
   // Every language's words take a second or two to gather, so a text must first look as if it might be a date in one.
   const hasUnknown = task.pieces.some(({ key }) => key !== "" && !(own ?? english).lexicon.words.has(key));
   const mayBeDate = /\d/.test(text) ? task.pieces.length <= 24 : own === undefined && task.pieces.length <= 5;
-  return locale === undefined && hasUnknown && mayBeDate
-    ? readInAny(text, task, reading ? [reading] : [])
-    : reading?.iso;
+  return locale === undefined && hasUnknown && mayBeDate ? readInAny(text, task, reading ? [reading] : []) : reading;
 }
 
 /** For a text that is unreadable with no `locale`: whether it is readable with some. */
