@@ -73,20 +73,26 @@ const shared = {
 const builds = await Promise.all([
   build({
     ...shared,
-    entryPoints: { cli: "src/cli/main.ts", index: "src/library/index.ts" },
+    entryPoints: { index: "src/library/index.ts" },
     splitting: true,
     format: "esm",
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },
   }),
-  // A thread starts sooner from one CommonJS file, with no module loader to set up.
+  build({ ...shared, entryPoints: { cli: "src/cli/start.ts" }, format: "esm" }),
+  // The command and its threads start sooner from one script each, whose compiled code can be kept.
   build({
     ...shared,
-    entryPoints: { thread: "src/transports/thread.ts" },
+    entryPoints: {
+      command: "src/cli/main.ts",
+      thread: "src/transports/thread.ts",
+      "thread-start": "src/transports/thread-start.ts",
+    },
     outExtension: { ".js": ".cjs" },
     format: "cjs",
-    define: { "import.meta.url": "__filename" },
+    banner: { js: '"use strict"; const fileUrl = require("node:url").pathToFileURL(__filename).href;' },
+    define: { "import.meta.url": "fileUrl", "import.meta.dirname": "__dirname" },
   }),
 ]);
 writeFileSync("dist/schema-mistakes.cjs", validatorFor(schema, { allErrors: true, verbose: true }));

@@ -1,5 +1,4 @@
-#!/usr/bin/env node
-import { setSourceMapsSupport } from "node:module";
+// Runs the command line, and turns whatever comes of it into an exit code.
 import { CommanderError } from "commander";
 import { CrawlFileError } from "../plan/diagnostic.ts";
 import { messageOf, Problem, UsageProblem } from "../base/problem.ts";
@@ -7,7 +6,7 @@ import { DIAGNOSTIC_FORMATS } from "./diagnostics.ts";
 import { buildProgram } from "./program.ts";
 import { Interrupted } from "./signals.ts";
 import { paint, say } from "./terminal.ts";
-import { cacheCompiledCode } from "./code-cache.ts";
+import type { SaveCode } from "../base/code-cache.ts";
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -27,17 +26,15 @@ async function exit(code: number): Promise<never> {
   process.exit(code);
 }
 
-cacheCompiledCode();
-// A closed pipe is noticed by whoever writes to it.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
-// What libraries say of their own experimental parts is nothing that a user can act on.
-if (!process.env.RUNCRAWL_DEBUG) process.removeAllListeners("warning");
-else setSourceMapsSupport(true, { nodeModules: true });
-process.on("uncaughtException", (error) => void exit(explain(error)));
-
-let exitCode = 0;
-const program = buildProgram((code) => (exitCode = code));
-await program
-  .parseAsync(process.argv.length > 2 ? process.argv : [...process.argv, "--help"])
-  .catch((error: unknown) => (exitCode = explain(error)));
-await exit(exitCode);
+export function main(saveCode: SaveCode): void {
+  // A closed pipe is noticed by whoever writes to it.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+  // What libraries say of their own experimental parts is nothing that a user can act on.
+  if (!process.env.RUNCRAWL_DEBUG) process.removeAllListeners("warning");
+  process.on("uncaughtException", (error) => void exit(explain(error)));
+  let exitCode = 0;
+  void buildProgram((code) => (exitCode = code), saveCode)
+    .parseAsync(process.argv.length > 2 ? process.argv : [...process.argv, "--help"])
+    .catch((error: unknown) => (exitCode = explain(error)))
+    .then(() => exit(exitCode));
+}

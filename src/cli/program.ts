@@ -3,12 +3,15 @@ import { existsSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { version } from "../../package.json";
 import type { Variables } from "../plan/variables.ts";
+import type { SaveCode } from "../base/code-cache.ts";
 import { nearest } from "../base/nearest.ts";
 import { UsageProblem } from "../base/problem.ts";
 import { warmThread } from "../transports/spare-thread.ts";
 import type { RunFlags } from "./commands/run.ts";
 import type { StatusFlags } from "./commands/status.ts";
 import type { ValidateFlags } from "./commands/validate.ts";
+
+const STARTED_MS = 800;
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number, 1 or more.");
@@ -32,7 +35,7 @@ function withFigures(command: Command): Command {
 }
 
 /** `onExit` gets the exit code of the command that ran. */
-export function buildProgram(onExit: (code: number) => void): Command {
+export function buildProgram(onExit: (code: number) => void, saveCode: SaveCode): Command {
   const program = new Command("runcrawl")
     .description("Runs a crawl that one YAML file describes.")
     .version(version)
@@ -73,6 +76,9 @@ export function buildProgram(onExit: (code: number) => void): Command {
         const [paths, all] = [[given].flat(), { ...flags, outputs, mode }];
         if (flags.print) return onExit((await import("./commands/print.ts")).printCrawl(paths, outputs));
         warmThread();
+        // A crawl uses the most code. V8 forgets that of its start after a while.
+        process.once("exit", saveCode);
+        setTimeout(saveCode, STARTED_MS).unref();
         const [{ run }, { isOneFile }] = await Promise.all([import("./commands/run.ts"), import("./crawl-files.ts")]);
         if (mode !== "run" || isOneFile(paths)) onExit(await run(paths[0] ?? "", all));
         else onExit(await (await import("./commands/run-many.ts")).runMany(paths, all));

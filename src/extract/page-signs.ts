@@ -12,7 +12,7 @@ import type { Extracted } from "./page.ts";
 /** Up to these sizes a page's text is read, which costs more than a checksum. Error pages are small, and fill few fields. */
 const [SMALL_PAGE, SPARSE_PAGE] = [4096, 32_768];
 
-const WORD = /\p{L}{5}|\p{L}{2} \p{L}{2}|[^\P{L}a-z]{2}/iu;
+const WORD = /\p{L}{5}|\p{L}{2} \p{L}{2}|[^\P{L}a-zA-Z]{2}/u;
 
 function anchorsTo(page: Document, test: (url: URL) => boolean): Element[] {
   return page.named("a").filter((anchor) => {

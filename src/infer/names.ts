@@ -81,7 +81,7 @@ export function meaningOf(part: Part, page: Document): Meaning {
   const [label, marked] = [labelOf(part), nameByMarks(part)];
   const named = label === undefined ? marked : /^by$/i.test(label) ? "author" : fieldName(label, "text");
   // To try every language takes half a second, which only years or foreign letters throughout are worth.
-  const mayBeForeign = shareOf(texts, (text) => /(19|20)\d\d|[^\P{L}a-z]/iu.test(text)) >= 0.9;
+  const mayBeForeign = shareOf(texts, (text) => /(19|20)\d\d|[^\P{L}a-zA-Z]/u.test(text)) >= 0.9;
   const settings = mayBeForeign ? {} : { locale: page.language || "en" };
   const isDate = (text: string): boolean =>
     text.length < 60 &&

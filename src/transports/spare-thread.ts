@@ -4,7 +4,7 @@ import { Worker } from "node:worker_threads";
 let spare: Worker | undefined;
 
 function spawn(): Worker {
-  return new Worker(new URL("./thread.cjs", import.meta.url), {
+  return new Worker(new URL("./thread-start.cjs", import.meta.url), {
     execArgv: [process.env.RUNCRAWL_DEBUG ? "--enable-source-maps" : "--no-warnings"],
     resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });

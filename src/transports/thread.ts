@@ -1,12 +1,12 @@
 // The program of a worker thread. It is told of sites, takes batches of tasks and gives back outcomes.
 import { Console } from "node:console";
-import { flushCompileCache } from "node:module";
 import { Writable } from "node:stream";
 import { parentPort } from "node:worker_threads";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import { compileSite } from "../extract/site.ts";
 import { loadClient } from "../http/exchange.ts";
 import { PageWorker, type Watch } from "../tasks/page-task.ts";
+import type { SaveCode } from "../base/code-cache.ts";
 import { once } from "../base/lazy.ts";
 import { failure, type Outcome, type Task } from "../tasks/task.ts";
 
@@ -63,13 +63,14 @@ const printThroughCoordinator = once(() => {
   globalThis.console = new Console(new Writable({ write }));
 });
 
-function serve({ reading }: ThreadData): void {
+function serve({ reading }: ThreadData, saveCode: SaveCode): void {
   const workers = new Map<number, () => PageWorker>();
   const perform = async (id: number, site: number, task: Task): Promise<void> => {
     const outcome: Outcome =
       (await workers
         .get(site)?.()
         .run(task, watchFor(id, site, reading))) ?? failure("its crawl has ended");
+    if (outcome.kind === "page") saveCode();
     if (finished.push([id, outcome]) >= (outcome.size ? BATCH.read : BATCH.unread)) flush();
     else if (finished.length === 1) setImmediate(flush);
   };
@@ -91,5 +92,7 @@ function serve({ reading }: ThreadData): void {
   parentPort?.postMessage("[]");
 }
 
-void loadClient().then(() => flushCompileCache());
-parentPort?.once("message", serve);
+export function main(saveCode: SaveCode): void {
+  void loadClient();
+  parentPort?.once("message", (data: ThreadData) => serve(data, saveCode));
+}
