@@ -1,13 +1,12 @@
 // A response's bytes as something to select from.
 import { isUtf8 } from "node:buffer";
-import { TextDecoder } from "@exodus/bytes/encoding.js";
-import { ResultType, Sniffer } from "encoding-sniffer/sniffer";
 import { escapeText } from "entities/escape";
 import type { DateSettings } from "../values/dates/date.ts";
 import type { PageFacts } from "../values/expression.ts";
 import { Problem } from "../base/problem.ts";
 import { resolveUrl, withoutFragment } from "../values/url.ts";
 import { toList, type Value } from "../values/value.ts";
+import { type Body, decode, encodingOf } from "./encoding.ts";
 import { parseLooseJson } from "./loose-json.ts";
 import { parseCsv, parseJsonLines } from "./records.ts";
 import { withPlainEntities } from "./xml-text.ts";
@@ -28,13 +27,6 @@ export interface Note {
   fix?: string | undefined;
 }
 
-export interface Body {
-  /** Text if a browser has decoded it already. */
-  content: Buffer | string;
-  contentType: string;
-  forcedEncoding?: string | undefined;
-}
-
 /** What fields and links need to know of the page that they are read from. */
 export interface Surroundings {
   readonly facts: PageFacts;
@@ -46,31 +38,7 @@ export interface Surroundings {
 
 export type Locale = Omit<DateSettings, "format">;
 
-/** Browsers look at 1,024 bytes, but start again if they meet a `meta` later in the head. */
-const SNIFFED_BYTES = 65_536;
 const UTF8 = /^utf-8$/i;
-const SNIFFED_FIRST = 64;
-
-function encodingOf({ content, contentType, forcedEncoding }: Body, isJson: boolean): string {
-  if (typeof content === "string") return forcedEncoding ?? "utf-8";
-  const sniffer = new Sniffer({
-    defaultEncoding: "utf-8",
-    maxBytes: SNIFFED_BYTES,
-    userEncoding: forcedEncoding,
-    transportLayerEncodingLabel: /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1],
-  });
-  sniffer.write(content.subarray(0, 3));
-  // Left to itself, the sniffer reads on after it has its answer.
-  const end = isJson ? 0 : Math.min(content.length, SNIFFED_BYTES);
-  for (let at = 3, to = SNIFFED_FIRST; at < end && sniffer.resultType >= ResultType.XML_ENCODING; at = to, to *= 2)
-    sniffer.write(content.subarray(at, to));
-  if (sniffer.encoding === "replacement") throw new Problem("the page is in an encoding that browsers refuse to read");
-  return sniffer.encoding;
-}
-
-export function decode(body: Body, isJson = false, encoding = encodingOf(body, isJson)): string {
-  return typeof body.content === "string" ? body.content : new TextDecoder(encoding).decode(body.content);
-}
 
 export function isRecords(syntax: string | undefined): boolean {
   return syntax === "csv" || syntax === "jsonl";

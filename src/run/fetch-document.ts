@@ -1,6 +1,7 @@
 // Pages as documents on this thread, for the commands that look for selectors in them.
 import { Problem } from "../base/problem.ts";
-import { decode, Document, type Syntax, syntaxOf } from "../document/document.ts";
+import { Document, type Syntax, syntaxOf } from "../document/document.ts";
+import { decode } from "../document/encoding.ts";
 import type { Crawler } from "../engine/crawler.ts";
 import { pageRequestFor } from "../engine/starts.ts";
 import type { PageOptions } from "../extract/page-options.ts";

@@ -1,5 +1,6 @@
 // The tasks that read text: pages, sitemaps, robots.txt and the login.
-import { decode, Document, syntaxOf } from "../document/document.ts";
+import { Document, syntaxOf } from "../document/document.ts";
+import { decode } from "../document/encoding.ts";
 import { loadPdfReader, readPdf } from "../document/pdf.ts";
 import { cookiesOf, headersOf } from "../extract/reply-facts.ts";
 import { hintsFor, originsOf } from "../extract/hints.ts";

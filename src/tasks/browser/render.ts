@@ -1,7 +1,7 @@
 // Lets Chromium run a fetched page's scripts, and gives what they build.
 import type { Protocol } from "devtools-protocol";
 import { messageOf, Problem } from "../../base/problem.ts";
-import { decode } from "../../document/document.ts";
+import { decode } from "../../document/encoding.ts";
 import type { Render, Step } from "../../extract/render.ts";
 import { compileSite, type Site } from "../../extract/site.ts";
 import type { SiteSpec } from "../../extract/page-graph.ts";
