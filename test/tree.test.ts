@@ -13,6 +13,14 @@ test("generated markup gets parse5's tree, most of it on the fast path", async (
   expect(results.filter((result) => !result.fellBack).length).toBeGreaterThan(4000);
 });
 
+test("scripts and comments end where parse5 ends them", async () => {
+  const piece = fc.constantFrom(..."<script>|</script>|<SCRIPT |</scripts|<!--|-->|--!>|<!|-|!|>|<|a| ".split("|"));
+  const pages = await fc.sample(fc.array(piece, { maxLength: 14, size: "max" }), { numRuns: 20_000 });
+  const results = pages.map((pieces) => compareTrees(`<p>${pieces.join("")}<i>`));
+  expect(results.filter((result) => result.wrong)).toEqual([]);
+  expect(results.filter((result) => !result.fellBack).length).toBeGreaterThan(10_000);
+});
+
 test.for([
   "<p>a<p>b<ul><li>c<li>d</ul>",
   "<table><tr><td>1<td><b>2<tr><th>3</table>",

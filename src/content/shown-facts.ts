@@ -128,7 +128,7 @@ export class ShownFacts {
   }
 
   idInAddressAndPage(): string | undefined {
-    const source = this.page.tree?.markup.source ?? "";
+    const source = this.page.tree?.markup.bytes ?? "";
     return this.codesInAddress().find((code) => this.content().text.includes(code) || source.includes(`"${code}"`));
   }
 

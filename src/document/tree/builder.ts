@@ -1,5 +1,6 @@
 // Takes a page's tokens through the standard's insertion modes, from before `<html>` to after `</html>`.
 import { endInBody, mergeAttributes, startInBody } from "./body-rules.ts";
+import { pastSpace } from "./bytes.ts";
 import { reopenFormatting } from "./formatting.ts";
 import { endInForeign, endInSelect, startInForeign, startInSelect } from "./island-rules.ts";
 import { giveUp, type Open, OpenElements } from "./open-elements.ts";
@@ -10,8 +11,7 @@ import * as T from "./tags.ts";
 const [BEFORE_HTML, BEFORE_HEAD, IN_HEAD, AFTER_HEAD, IN_BODY, AFTER_BODY, AFTER_HTML] = [0, 1, 2, 3, 4, 5, 6];
 const STANDARD_DOCTYPE =
   /^doctype\s+html\s*$|^doctype html\s+public\s+"-\/\/W3C\/\/DTD X?HTML (1\.0|1\.1|4\.01)( Strict| Transitional)?\/\/EN"\s+"http:\/\/www\.w3\.org\/[^"]*"\s*$/i;
-const SPACE = /[ \t\n\f\r]*/y;
-const SPACE_ENTITY = /&(#|Tab|NewLine)/y;
+const SPACE_ENTITIES = ["&#", "&Tab", "&NewLine"];
 
 export class Builder extends OpenElements {
   private phase = BEFORE_HTML;
@@ -36,8 +36,8 @@ export class Builder extends OpenElements {
     const { traits, name } = this.current;
     if (start === this.droppedNewline) {
       this.refuseSpaceEntity(start);
-      if (this.tree.markup.source[start] === "\r") start++;
-      if (this.tree.markup.source[start] === "\n") start++;
+      if (this.tree.markup.has("\r", start)) start++;
+      if (this.tree.markup.has("\n", start)) start++;
       if (start === end) return;
     }
     if (traits & T.RAW_TEXT) return this.addText(start, end, name === "title" || name === "textarea" ? TEXT : VERBATIM);
@@ -48,9 +48,7 @@ export class Builder extends OpenElements {
     )
       reopenFormatting(this);
     if (this.inContent() && !(traits & T.TABLE_FRAME)) return this.addText(start, end, TEXT);
-    SPACE.lastIndex = start;
-    SPACE.test(this.tree.markup.source);
-    const firstWord = Math.min(SPACE.lastIndex, end);
+    const firstWord = Math.min(pastSpace(this.tree.markup.bytes, start), end);
     if (firstWord > start && this.phase >= IN_HEAD) this.addText(start, firstWord, TEXT);
     if (firstWord === end) return;
     if (traits & T.TABLE_FRAME) giveUp("stray table content");
@@ -70,7 +68,7 @@ export class Builder extends OpenElements {
     else if (traits & T.TABLE_FRAME) startInTableFrame(this, tag);
     else startInBody(this, tag, selfClosing);
     if (tag.name !== "pre" && tag.name !== "textarea") return;
-    if (this.tree.markup.source.startsWith("</>", contentStart)) giveUp("an empty end tag");
+    if (this.tree.markup.has("</>", contentStart)) giveUp("an empty end tag");
     this.droppedNewline = contentStart;
   }
 
@@ -111,8 +109,8 @@ export class Builder extends OpenElements {
   }
 
   private refuseSpaceEntity(offset: number): void {
-    SPACE_ENTITY.lastIndex = offset;
-    if (SPACE_ENTITY.test(this.tree.markup.source)) giveUp("an entity where white space is dropped");
+    if (SPACE_ENTITIES.some((entity) => this.tree.markup.has(entity, offset)))
+      giveUp("an entity where white space is dropped");
   }
 
   /** Opens and closes what the page left out on the way to `phase`. */

@@ -1,5 +1,6 @@
 // A page's source. Text and attributes stay offsets into it until a selector asks for them.
 import { decodeHTMLAttribute } from "entities/decode";
+import { spellsName } from "./bytes.ts";
 import { Integers } from "./integers.ts";
 
 export function asciiLower(name: string): string {
@@ -11,28 +12,19 @@ function isAscii(name: string): boolean {
   return true;
 }
 
-/** Whether the source has this lower-case name at `start`, in either case. */
-function spellsName(source: string, start: number, name: string): boolean {
-  for (let index = 0; index < name.length; index++) {
-    const code = source.charCodeAt(start + index);
-    if ((code >= 65 && code <= 90 ? code + 32 : code) !== name.charCodeAt(index)) return false;
-  }
-  return true;
-}
-
 /** Four offsets into the source: the start and end of an attribute's name, then of its value. */
 const SPAN = 4;
+const NEAR = 48;
 
 export class Markup {
   readonly bytes: Buffer;
-  /** The same, a character a byte. Markup is ASCII, so only what a selector reads need be decoded. */
-  readonly source: string;
   readonly spans: Integers;
+  /** The last answer of `endOfDashes`, which a page without any would otherwise be searched for again and again. */
+  private dashes = -1;
 
   /** A tree that another parser has built needs no bytes. */
   constructor(bytes: Buffer = Buffer.alloc(0)) {
     this.bytes = bytes;
-    this.source = bytes.toString("latin1");
     this.spans = new Integers(bytes.length >> 4);
   }
 
@@ -50,7 +42,7 @@ export class Markup {
     const { values } = this.spans;
     for (let span = firstSpan; span < endSpan; span += SPAN) {
       const start = values[span] ?? 0;
-      if (values[span + 1] === start + name.length && spellsName(this.source, start, name)) return this.valueAt(span);
+      if (values[span + 1] === start + name.length && spellsName(this.bytes, start, name)) return this.valueAt(span);
     }
     return undefined;
   }
@@ -66,8 +58,29 @@ export class Markup {
   }
 
   slice(start: number | undefined, end: number | undefined): string {
-    const text = this.source.slice(start, end);
-    return /[\r\x80-\xff]/.test(text) ? this.bytes.toString("utf8", start, end).replaceAll(/\r\n?/g, "\n") : text;
+    const text = this.bytes.toString("utf8", start, end);
+    return text.includes("\r") ? text.replaceAll(/\r\n?/g, "\n") : text;
+  }
+
+  /** The next such byte, or -1. Most are nearer than a call to the native search is worth. */
+  find(byte: number, start: number): number {
+    const { bytes } = this;
+    const near = Math.min(start + NEAR, bytes.length);
+    for (let at = start; at < near; at++) if (bytes[at] === byte) return at;
+    return bytes.indexOf(byte, near);
+  }
+
+  /** The offset of the next `-->`, or the page's length. */
+  endOfDashes(start: number): number {
+    if (start > this.dashes) this.dashes = this.bytes.indexOf("-->", start) >>> 0;
+    return Math.min(this.dashes, this.bytes.length);
+  }
+
+  /** Whether this ASCII text stands at `start`. */
+  has(text: string, start: number): boolean {
+    for (let index = 0; index < text.length; index++)
+      if (this.bytes[start + index] !== text.charCodeAt(index)) return false;
+    return true;
   }
 
   private valueAt(span: number): string {

@@ -1,32 +1,26 @@
 // Where the text of a script, a style sheet or the like ends.
+import { BANG, classAt, ENDS_TAG_NAME, LESS, SLASH, spellsName } from "./bytes.ts";
+import type { Markup } from "./markup.ts";
 
-const endTags = new Map<string, RegExp>();
-/** Between `<!--` and `-->`, a script may write a whole script element. */
-const SCRIPT_MARKS = /<!(?=--)|-->|<\/?script[\t\n\f\r />]/gi;
-
-function endOfScriptWithComment(source: string, start: number): number {
-  let depth = 0;
-  SCRIPT_MARKS.lastIndex = start;
-  for (let found; (found = SCRIPT_MARKS.exec(source));) {
-    const [mark] = found;
-    if (mark === "-->") depth = 0;
-    else if (mark === "<!") depth ||= 1;
-    else if (mark[1] !== "/") depth &&= 2;
-    else if (depth === 2) depth = 1;
-    else return found.index;
-  }
-  return source.length;
+function hasTagName(bytes: Buffer, at: number, name: string): boolean {
+  const end = at + name.length;
+  return end < bytes.length && spellsName(bytes, at, name) && (classAt(bytes, end) & ENDS_TAG_NAME) !== 0;
 }
 
 /** The offset of its end tag, or the page's length. */
-export function endOfRawText(source: string, start: number, name: string): number {
-  const endTag = endTags.getOrInsertComputed(name, () => new RegExp(`</${name}[\\t\\n\\f\\r />]`, "iy"));
-  // Searching for one character is many times as fast as for a pattern.
-  for (let at = source.indexOf("<", start); at >= 0; at = source.indexOf("<", at + 1)) {
-    const next = source[at + 1];
-    if (next === "!" && name === "script" && source.startsWith("<!--", at)) return endOfScriptWithComment(source, at);
-    endTag.lastIndex = at;
-    if (next === "/" && endTag.test(source)) return at;
+export function endOfRawText(markup: Markup, start: number, name: string): number {
+  const { bytes } = markup;
+  // Between `<!--` and `-->`, a script may write a whole script element.
+  let commentEnd = 0;
+  let isNested = false;
+  for (let at = markup.find(LESS, start); at >= 0; at = markup.find(LESS, at + 1)) {
+    const next = bytes[at + 1];
+    isNested &&= at < commentEnd;
+    if (next === SLASH && hasTagName(bytes, at + 2, name)) {
+      if (!isNested) return at;
+      isNested = false;
+    } else if (at < commentEnd) isNested ||= hasTagName(bytes, at + 1, "script");
+    else if (next === BANG && name === "script" && markup.has("<!--", at)) commentEnd = markup.endOfDashes(at + 2);
   }
-  return source.length;
+  return bytes.length;
 }

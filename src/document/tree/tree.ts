@@ -35,7 +35,7 @@ export class Tree {
   constructor(markup: Markup, isXml = false) {
     this.markup = markup;
     this.isXml = isXml;
-    this.rows = new Integers((markup.source.length >> 2) + R.ROW);
+    this.rows = new Integers((markup.bytes.length >> 2) + R.ROW);
     this.rows.extend(R.ROW);
     this.rows.values.fill(0, 0, R.ROW);
     this.root = new Element(this, 0, null, "");
