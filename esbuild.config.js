@@ -95,6 +95,11 @@ const builds = await Promise.all([
     define: { "import.meta.url": "fileUrl", "import.meta.dirname": "__dirname" },
   }),
 ]);
+// esbuild leaves the letters in patterns as they are, and one of them would double the memory that a script's source takes.
+for (const file of ["dist/command.cjs", "dist/thread.cjs"]) {
+  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(file, readFileSync(file, "utf8").replaceAll(/[\x80-\uffff]/g, escape));
+}
 writeFileSync("dist/schema-mistakes.cjs", validatorFor(schema, { allErrors: true, verbose: true }));
 const used = builds
   .flatMap(({ metafile }) => Object.values(metafile.outputs))

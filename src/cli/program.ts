@@ -7,11 +7,10 @@ import type { SaveCode } from "../base/code-cache.ts";
 import { nearest } from "../base/nearest.ts";
 import { UsageProblem } from "../base/problem.ts";
 import { warmThread } from "../transports/spare-thread.ts";
+import { STARTED_MS } from "./heap.ts";
 import type { RunFlags } from "./commands/run.ts";
 import type { StatusFlags } from "./commands/status.ts";
 import type { ValidateFlags } from "./commands/validate.ts";
-
-const STARTED_MS = 800;
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number, 1 or more.");

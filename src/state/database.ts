@@ -163,7 +163,7 @@ export class Database {
       );
     }
     connection.exec(
-      `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; ${SCRATCH} BEGIN EXCLUSIVE`,
+      `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -4000; ${SCRATCH} BEGIN EXCLUSIVE`,
     );
     if (format === MIGRATIONS.length) return;
     for (const migration of MIGRATIONS.slice(format)) connection.exec(migration(this.folder));
