@@ -35,6 +35,15 @@ export interface AckObserver {
 
 const WEIGHT: Record<Fate, number> = { dropped: 0, delivered: 1, held: 2 };
 
+const NONE: Ack[] = [];
+const isTracked = (ack: Ack): boolean => ack.isTracked;
+
+/** Every item has a few acks, and most have one parent, so a new list is seldom needed. */
+function those(acks: Ack[], test: (ack: Ack) => boolean): Ack[] {
+  if (acks.every(test)) return acks;
+  return acks.length === 1 ? NONE : acks.filter(test);
+}
+
 export class Ack {
   readonly item: LoggedItem;
   /** Whether anything depends on its fate. In a crawl that remembers nothing, nothing does. */
@@ -51,15 +60,18 @@ export class Ack {
   private openParts = 0;
   private doneParts: Ack[] = [];
 
+  private static readonly isResumed = (ack: Ack): boolean => ack.isResumed;
+  private static readonly isWaiting = (ack: Ack): boolean => !ack.isClosed || ack.openParts > 0;
+
   constructor(observer: AckObserver, options: AckOptions) {
-    const { parents = [], identity } = options;
+    const { parents = NONE, identity } = options;
     this.observer = observer;
     this.options = options;
     this.item = options.item ?? parents.at(-1)?.item ?? { id: "" };
-    this.parents = parents.filter((parent) => parent.isTracked);
+    this.parents = those(parents, isTracked);
     this.isTracked = identity !== undefined || this.parents.length > 0;
-    this.isResumed = identity?.delivered !== undefined || this.parents.some((parent) => parent.isResumed);
-    this.waiting = this.parents.filter((parent) => !parent.isClosed || parent.openParts > 0);
+    this.isResumed = identity?.delivered !== undefined || this.parents.some(Ack.isResumed);
+    this.waiting = those(this.parents, Ack.isWaiting);
     for (const parent of this.waiting) parent.openParts++;
     if (this.isTracked) observer.opened(this);
   }
@@ -111,9 +123,10 @@ export class Ack {
     const { doneParts, options } = this;
     const isHeld = this.fate === "held";
     this.doneParts = [];
-    this.observer.done(this, isHeld ? doneParts : []);
+    this.observer.done(this, isHeld ? doneParts : NONE);
     options.onDone?.(this.fate);
-    for (const part of isHeld ? [] : options.label ? [this] : doneParts) this.waiting[0]?.doneParts.push(part);
+    const gathered = isHeld ? undefined : this.waiting[0]?.doneParts;
+    if (gathered) for (const part of options.label ? [this] : doneParts) gathered.push(part);
     for (const parent of this.waiting) {
       parent.openParts--;
       parent.settle(this.fate);

@@ -57,21 +57,18 @@ export const changes = defineStage(
     return (context) => {
       const comparison = new Comparison(plan, context);
       context.onPassedOver((row) => comparison.passOver(row, !row.isPlaceholder));
-      const compare = eachRow(
-        context,
-        (row) => comparison.take(row),
-        (row) => context.isFrom(row) && comparison.passOver(row, false),
-      );
-      return async function* (rows) {
-        yield* compare(rows);
-        let count = 0;
-        for (const rest of [comparison.deferred(), comparison.gone()])
-          for (const row of rest) {
-            if (row) yield row;
-            if (++count % ROWS_A_TURN === 0) await nextTurn();
-            context.signal.throwIfAborted();
-          }
-      };
+      return eachRow(context, (row) => comparison.take(row), {
+        onUntouched: (row) => context.isFrom(row) && comparison.passOver(row, false),
+        async *atEnd() {
+          let count = 0;
+          for (const rest of [comparison.deferred(), comparison.gone()])
+            for (const row of rest) {
+              if (row) yield row;
+              if (++count % ROWS_A_TURN === 0) await nextTurn();
+              context.signal.throwIfAborted();
+            }
+        },
+      });
     };
   },
   () => ({ comparesRuns: true }),

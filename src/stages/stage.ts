@@ -206,11 +206,11 @@ export class ItemRejected extends Problem {}
 
 type Maybe<T> = T | Promise<T>;
 
-/** The stage that treats each row by itself. `treat` gives the row to pass on, or nothing if it dropped it. `onUntouched` hears of the rows that the stage does not apply to. */
+/** The stage that treats each row by itself. `treat` gives the row to pass on, or nothing if it dropped it. `onUntouched` hears of the rows that the stage does not apply to, and `atEnd` gives the rows that follow the last. */
 export function eachRow(
   context: StageContext,
   treat: (row: Row) => Maybe<Row | Row[] | undefined>,
-  onUntouched?: (row: Row) => unknown,
+  { onUntouched, atEnd }: { onUntouched?: (row: Row) => unknown; atEnd?: () => AsyncIterable<Row> } = {},
 ): Stage {
   return async function* (rows) {
     for await (const row of rows) {
@@ -226,5 +226,6 @@ export function eachRow(
       if (Array.isArray(result)) yield* result;
       else if (result) yield result;
     }
+    if (atEnd) yield* atEnd();
   };
 }

@@ -1,16 +1,12 @@
 // A set that lasts for one attempt, and that may outgrow memory.
-import type { Database, Statement } from "./database.ts";
+import type { Database } from "./database.ts";
 
 export class AttemptKeys {
-  private readonly insert: Statement<[]>;
+  /** Gives whether the key is new. */
+  readonly add: (key: string) => boolean;
 
   constructor(database: Database) {
     database.prepare("DELETE FROM temp.keys").run();
-    this.insert = database.prepare("INSERT OR IGNORE INTO temp.keys VALUES (?)");
-  }
-
-  /** Gives whether the key is new. */
-  add(key: string): boolean {
-    return this.insert.run(key) > 0;
+    this.add = database.prepareSet("temp.keys");
   }
 }

@@ -34,7 +34,7 @@ export class ChainStore {
   /** Gives how many were new. */
   add(chain: number, hashes: string[]): number {
     if (this.wasResumed) this.sql.addSinceResume.run(`\t${chain} `, JSON.stringify(hashes));
-    return this.sql.add.run(`\t${chain} `, JSON.stringify(hashes));
+    return this.sql.add.count(`\t${chain} `, JSON.stringify(hashes));
   }
 
   countUnknown(type: string, hashes: string[]): number {

@@ -25,8 +25,9 @@ const SCRATCH = `
 type Parameter = string | number | null;
 
 export interface Statement<Row> {
-  /** Gives the number of rows changed. */
-  run(...parameters: Parameter[]): number;
+  run(...parameters: Parameter[]): void;
+  /** The same, and gives the number of rows changed. */
+  count(...parameters: Parameter[]): number;
   get(...parameters: Parameter[]): Row | undefined;
   all(...parameters: Parameter[]): Row[];
 }
@@ -58,6 +59,7 @@ export class Database {
   private readonly connection: Sqlite.DatabaseSync;
   private readonly records = new Map<string, { value: object; saved?: string | undefined }>();
   private saveRecord: Sqlite.StatementSync | undefined;
+  private hadConflict = false;
   private timer: NodeJS.Timeout | undefined;
   /** After a failed write the transaction may be gone, and the next write would commit alone. */
   private broken: Problem | undefined;
@@ -81,12 +83,23 @@ export class Database {
     const statement = this.guard(() => this.connection.prepare(sql));
     statement.setReturnArrays(true);
     return {
-      run: (...parameters) => {
-        this.timer ??= setTimeout(() => this.commitOrReport(), COMMIT_MS);
-        return this.guard(() => Number(statement.run(...parameters).changes));
-      },
+      // The driver's own `run` makes an object of its result, which costs half as much again as a small write.
+      run: (...parameters) => void this.write(() => statement.get(...parameters)),
+      count: (...parameters) => this.write(() => Number(statement.run(...parameters).changes)),
       get: (...parameters) => this.guard(() => statement.get(...parameters) as Row | undefined),
       all: (...parameters) => this.guard(() => statement.all(...parameters) as unknown as Row[]),
+    };
+  }
+
+  /** For a table of keys. Gives what adds one, and tells whether it was new. */
+  prepareSet(table: string): (key: string) => boolean {
+    const insert = this.prepare(
+      `INSERT INTO ${table} VALUES (?) ON CONFLICT DO UPDATE SET key = key WHERE note_conflict()`,
+    );
+    return (key) => {
+      this.hadConflict = false;
+      insert.run(key);
+      return !this.hadConflict;
     };
   }
 
@@ -151,6 +164,10 @@ export class Database {
   private open(): void {
     const { connection } = this;
     connection.exec("PRAGMA locking_mode = EXCLUSIVE");
+    connection.function("note_conflict", () => {
+      this.hadConflict = true;
+      return 0;
+    });
     const ask = (sql: string): number => Number(Object.values(connection.prepare(sql).get() as object)[0]);
     const isNew = ask("SELECT count(*) FROM sqlite_schema") === 0;
     if (!isNew && ask("PRAGMA application_id") !== APPLICATION_ID)
@@ -176,6 +193,11 @@ export class Database {
     } catch (error) {
       this.onError(error);
     }
+  }
+
+  private write<T>(work: () => T): T {
+    this.timer ??= setTimeout(() => this.commitOrReport(), COMMIT_MS);
+    return this.guard(work);
   }
 
   private guard<T>(work: () => T): T {

@@ -34,7 +34,7 @@ export class FailedPages {
   /** Takes the placeholders out of the log, and gives their number. */
   removePlaceholders(): number {
     this.sql.forgetVisits.run();
-    return this.sql.forgetItems.run();
+    return this.sql.forgetItems.count();
   }
 
   *takeAll(): Generator<PageRequest> {

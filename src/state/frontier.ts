@@ -70,7 +70,7 @@ export class Frontier {
     this.progress = progress;
     this.order = order;
     this.sql = {
-      see: database.prepare("INSERT OR IGNORE INTO seen VALUES (?)"),
+      see: database.prepareSet("seen"),
       has: database.prepare("SELECT 1 FROM seen WHERE key = ?"),
       add: database.prepare("INSERT INTO requests VALUES (?, ?, ?, ?)"),
       remove: database.prepare("DELETE FROM requests WHERE id = ?"),
@@ -104,7 +104,7 @@ export class Frontier {
 
   /** Marks a key as seen. Gives whether it was new. */
   see(key: string): boolean {
-    if (this.sql.see.run(key) > 0) return true;
+    if (this.sql.see(key)) return true;
     if (this.recent.size >= RECENT_KEYS) this.recent.clear();
     this.recent.add(key);
     return false;

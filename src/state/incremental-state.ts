@@ -123,7 +123,7 @@ export class IncrementalState {
 
   /** `hasOverdue`: the items that earlier runs left waiting are in this run's log. */
   makePermanent(kind: PublicationKind, hasOverdue = false): void {
-    const run = (sql: string): number => this.database.prepare(sql).run(this.run);
+    const run = (sql: string): void => this.database.prepare(sql).run(this.run);
     const outdated = {
       first: ["delivered_parts"],
       replaces: ["delivered_parts", "visited", "remembered", "waits"],

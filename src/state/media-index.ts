@@ -40,7 +40,7 @@ export class MediaIndex {
   }
 
   prune(): void {
-    if (this.database.prepare("DELETE FROM media WHERE run != ? AND expires < ?").run(this.run, Date.now()) === 0)
+    if (this.database.prepare("DELETE FROM media WHERE run != ? AND expires < ?").count(this.run, Date.now()) === 0)
       return;
     this.database.prepare("DELETE FROM paths WHERE owner NOT IN (SELECT key FROM media)").run();
   }

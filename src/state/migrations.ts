@@ -76,5 +76,18 @@ const toFormat2: Migration = (folder) => `
   CREATE TABLE kept_replies (id INTEGER PRIMARY KEY, has_failed INTEGER NOT NULL, json TEXT NOT NULL);
   CREATE TABLE notifications (id INTEGER PRIMARY KEY, webhook TEXT NOT NULL, json TEXT NOT NULL);`;
 
+/** An item's text stays where it was first written. Those after the last that a key names are the edits of the last run. */
+const toFormat3: Migration = () => `
+  CREATE TABLE snapshot_items (id INTEGER PRIMARY KEY, attempt INTEGER NOT NULL, key TEXT NOT NULL, json TEXT);
+  CREATE INDEX snapshot_removals ON snapshot_items (id) WHERE json IS NULL;
+  CREATE TABLE snapshot_keys (key TEXT PRIMARY KEY, item INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TRIGGER item_replaced AFTER UPDATE ON snapshot_keys BEGIN DELETE FROM snapshot_items WHERE id = old.item; END;
+  CREATE TRIGGER item_removed AFTER DELETE ON snapshot_keys BEGIN DELETE FROM snapshot_items WHERE id = old.item; END;
+  INSERT INTO snapshot_items SELECT NULL, 0, key, json FROM snapshots;
+  INSERT INTO snapshot_keys SELECT key, id FROM snapshot_items;
+  INSERT INTO snapshot_items SELECT NULL, attempt, key, json FROM snapshot_edits ORDER BY rowid;
+  DROP TABLE snapshots;
+  DROP TABLE snapshot_edits;`;
+
 /** A state's format is the number of these that it has been through. */
-export const MIGRATIONS: Migration[] = [toFormat1, toFormat2];
+export const MIGRATIONS: Migration[] = [toFormat1, toFormat2, toFormat3];

@@ -3,6 +3,8 @@ import { once } from "../base/lazy.ts";
 import { boundedRead } from "./bounded-read.ts";
 import type { Database } from "./database.ts";
 
+const ITEM = "(SELECT json FROM snapshot_items WHERE id = item)";
+
 /** One stage's items, by key. */
 export class Snapshot {
   private readonly name: string;
@@ -17,18 +19,18 @@ export class Snapshot {
     const own = "key > ?1 AND key < ?1 || '~'";
     for (const table of ["compared", "unsure", "deferred"])
       database.prepare(`DELETE FROM temp.${table} WHERE ${own}`).run(name);
-    this.isEmpty = once(() => database.prepare(`SELECT 1 FROM snapshots WHERE ${own}`).get(name) === undefined);
+    this.isEmpty = once(() => database.prepare(`SELECT 1 FROM snapshot_keys WHERE ${own}`).get(name) === undefined);
     this.sql = {
-      get: database.prepare<[string]>("SELECT json FROM snapshots WHERE key = ?"),
-      see: database.prepare("INSERT OR IGNORE INTO temp.compared VALUES (?)"),
+      get: database.prepare<[string]>(`SELECT ${ITEM} FROM snapshot_keys WHERE key = ?`),
+      see: database.prepareSet("temp.compared"),
       doubt: database.prepare("INSERT OR IGNORE INTO temp.unsure VALUES (?)"),
-      edit: database.prepare("INSERT INTO snapshot_edits VALUES (?, ?, ?)"),
+      edit: database.prepare("INSERT INTO snapshot_items VALUES (NULL, ?, ?, ?)"),
       defer: database.prepare("INSERT INTO temp.deferred VALUES (NULL, ?, ?)"),
       deferred: database.prepare<[number, string, number]>(
         boundedRead("id, json, key IN temp.unsure", "temp.deferred", "id", "substr(key, 1, length(?2)) = ?2"),
       ),
       unseen: database.prepare<[string, string, number]>(
-        `SELECT key, json, key IN temp.unsure FROM snapshots WHERE key > ? AND key < ? AND key NOT IN temp.compared
+        `SELECT key, ${ITEM}, key IN temp.unsure FROM snapshot_keys WHERE key > ? AND key < ? AND key NOT IN temp.compared
          ORDER BY key LIMIT 100`,
       ),
     };
@@ -41,7 +43,7 @@ export class Snapshot {
 
   /** Gives whether this attempt meets the key for the first time. */
   see(key: string): boolean {
-    return this.sql.see.run(this.name + key) > 0;
+    return this.sql.see(this.name + key);
   }
 
   /** The item may be as it was. */
@@ -94,15 +96,19 @@ export function publishEdits(database: Database, attempt: number, replaces: bool
 
 /** For a new run. */
 export function advanceSnapshots(database: Database): void {
-  const published = "FROM snapshot_edits WHERE attempt IN published_attempts";
+  const [lastKept = 0] = database.prepare<[number]>("SELECT coalesce(max(item), 0) FROM snapshot_keys").get() ?? [];
+  const edits = `FROM snapshot_items WHERE id > ${lastKept}`;
+  const removed = "FROM snapshot_keys WHERE key IN (SELECT key FROM snapshot_items WHERE json IS NULL)";
   for (const sql of [
-    `INSERT OR REPLACE INTO snapshots SELECT key, json ${published} AND json IS NOT NULL ORDER BY rowid`,
-    // If a page that is gone comes back, `once` must read it again.
-    `DELETE FROM visited WHERE key IN (SELECT json ->> 3 FROM snapshots WHERE key IN (SELECT key ${published} AND json IS NULL))`,
-    `DELETE FROM snapshots WHERE key IN (SELECT key ${published} AND json IS NULL)`,
+    `DELETE ${edits} AND attempt NOT IN published_attempts`,
     `DELETE FROM delivered_parts WHERE key > '^' AND key < '_'
-       AND substr(key, 2, length(key) - ${VERSION_LENGTH + 1}) IN (SELECT key ${published})`,
-    "DELETE FROM snapshot_edits",
+       AND substr(key, 2, length(key) - ${VERSION_LENGTH + 1}) IN (SELECT key ${edits})`,
+    `INSERT INTO snapshot_keys SELECT key, id ${edits} AND json IS NOT NULL ORDER BY id
+       ON CONFLICT DO UPDATE SET item = excluded.item`,
+    // If a page that is gone comes back, `once` must read it again.
+    `DELETE FROM visited WHERE key IN (SELECT ${ITEM} ->> 3 ${removed})`,
+    `DELETE ${removed}`,
+    "DELETE FROM snapshot_items WHERE json IS NULL",
     "DELETE FROM published_attempts",
   ])
     database.prepare(sql).run();

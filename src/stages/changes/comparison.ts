@@ -144,7 +144,8 @@ export class Comparison {
     const identity = (): string => identityOfChange(plan.name, key, digest(kind + this.watchedIn(edit)));
     if (kind !== "same") row.ack = context.delivery.untilHandled(row.ack, identity, moveOn);
     else moveOn();
-    Object.assign(row.item, { change: kind, before: before ?? null });
+    row.item.change = kind;
+    row.item.before = before ?? null;
     return row;
   }
 
