@@ -1,5 +1,5 @@
-// What released versions stored opens whole. Each snapshot in test/stored is a project folder that release 1.0.1 wrote.
-// RELEASED_CLI=PATH/dist/cli.js has that release write them anew.
+// What released versions stored opens whole. Each snapshot in test/stored is a project folder, named by its state's format.
+// RELEASED_CLI=PATH/dist/cli.js has a release of that format write them anew: 1.0.1 for format 1, and 2.0.0 for format 2.
 import { readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -141,4 +141,36 @@ test("format 1: a run that was cut off while publishing", async () => {
   expect([site.paths(), ids(shop.lines("b.jsonl"))]).toEqual([[], range(3)]);
   await shop.ok();
   expect(ids(shop.lines("a.jsonl"))).toEqual(range(3));
+});
+
+test("format 2: what changes compares with, and the last run's edits to that", async () => {
+  const site = await serveSite(0);
+  const night = (prices) => (site.routes["/"] = Object.entries(prices).map(([id, price]) => ({ id, price })));
+  const shop = await restore("changes-2", async (old, start) => {
+    old.write("shop.yaml", {
+      start: `http://127.0.0.1:${PORT}/`,
+      pages: { list: { each: "$[*]", fields: { id: "$.id", price: "$.price" } } },
+      pipeline: [{ changes: { key: "id" } }, { export: "out.jsonl" }],
+    });
+    for (const prices of [
+      { a: 1, b: 1, c: 1, d: 1 },
+      { a: 1, b: 2, d: 1, e: 1 },
+    ]) {
+      night(prices);
+      await start(["shop.yaml"]).done;
+    }
+  });
+  const told = (from) =>
+    shop
+      .lines("out.jsonl")
+      .slice(from)
+      .map(({ id, change, before }) => [id, change, before?.price]);
+  night({ a: 1, b: 3, c: 1, e: 1 });
+  await shop.ok();
+  await shop.ok();
+  expect(told(7)).toEqual([
+    ["b", "changed", 2],
+    ["c", "new", undefined],
+    ["d", "gone", undefined],
+  ]);
 });

@@ -12,6 +12,9 @@ export class Problem extends Error {
 /** A problem with how runcrawl was called, found before any work. */
 export class UsageProblem extends Problem {}
 
+/** Ends the run as failed. Unlike other problems, resuming would not help. */
+export class FinalProblem extends Problem {}
+
 /** A problem with the machine that a task ran on. It stops the run, resumably, and is never the task's failure. */
 export class MachineProblem extends Problem {}
 

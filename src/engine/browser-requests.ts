@@ -1,5 +1,5 @@
 // Answers the requests that pages make in the browser, by the path that every request takes.
-import { isWebUrl, type WebRequest, withoutBodyHeaders } from "../values/url.ts";
+import { isWebUrl, requestKey, type WebRequest, withoutBodyHeaders, withoutCacheBusters } from "../values/url.ts";
 import type { Answer, BrowserRequest, Line, Outcome } from "../tasks/task.ts";
 import type { Scope } from "./scope.ts";
 import type { FetchRequest } from "./task-builder.ts";
@@ -9,6 +9,10 @@ const MOST_KEPT = 64 * 1024 ** 2;
 
 /** One URL, with its turn and its retries. The browser follows a redirect by itself. */
 type Visit = (wanted: FetchRequest, url: URL) => Promise<Outcome>;
+
+export function dataKeyOf(request: WebRequest): string {
+  return requestKey("", { ...request, url: withoutCacheBusters(request.url) });
+}
 
 export class BrowserRequests {
   private readonly scope: Scope;
@@ -30,13 +34,19 @@ export class BrowserRequests {
     const done = new AbortController();
     let fail: (error: unknown) => void;
     const failed = new Promise<never>((_, reject) => (fail = reject));
-    const ask = (asked: BrowserRequest): Promise<Answer> =>
-      this.answer(asked, page, { needsFresh, signal: done.signal }).catch((error: unknown) => {
+    const dataKeys = new Set<string>();
+    const ask = async (asked: BrowserRequest): Promise<Answer> => {
+      try {
+        const answer = await this.answer(asked, page, { needsFresh, signal: done.signal });
+        if (asked.kind === "data" && answer.isOwn) dataKeys.add(dataKeyOf(asked.request));
+        return answer;
+      } catch (error) {
         fail(error);
         return { cause: "the run was stopped", isOwn: true };
-      });
+      }
+    };
     try {
-      return await Promise.race([render({ ask }), failed]);
+      return Object.assign(await Promise.race([render({ ask }), failed]), { dataKeys: [...dataKeys] });
     } finally {
       done.abort();
     }

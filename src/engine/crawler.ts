@@ -24,6 +24,7 @@ import { PageLinks } from "../state/page-links.ts";
 import { ReusablePages } from "../state/reusable-pages.ts";
 import { Reuse } from "./reuse.ts";
 import { Scope } from "./scope.ts";
+import { SessionSearches } from "./session-searches.ts";
 import { Session } from "./session.ts";
 import { logIn } from "./log-in.ts";
 import { Seeder } from "./seeder.ts";
@@ -89,6 +90,8 @@ export class Crawler {
   private readonly reuse: Reuse | undefined;
   private readonly keptReplies: KeptReplies;
   private readonly seeder: Seeder;
+  private readonly searches: SessionSearches | undefined;
+  private isChecking = false;
   private session: Session | TokenSession | undefined;
   private token: string | undefined;
   private isSeeding = false;
@@ -107,11 +110,12 @@ export class Crawler {
     const source: PageSource = { mayBegin: () => this.mayBegin(), begin: (host) => this.begin(host) };
     this.log = new ItemLog(database, progress);
     this.frontier = new Frontier(database, progress, spec.order);
+    const cookies = new Cookies(database);
     this.fetcher = new Fetcher({
       ...parts,
       hosts,
       scope,
-      cookies: new Cookies(database),
+      cookies,
       redact: spec.redact,
       cache: parts.cache && { ...parts.cache, reads: spec.site.reads },
       token: () => this.token,
@@ -148,10 +152,20 @@ export class Crawler {
       site: spec.site,
       signal: parts.signal,
       isTaken: (request) => this.frontier.has(fullKey(request)),
-      fetchAgain: (request) => this.fetchPage(request, undefined, true),
+      fetchAgain: (request) => this.fetchPage(request, undefined, { needsFresh: true }),
       retriesFor: (url) =>
         parts.cache?.mode === "offline" ? 0 : hosts.settingsOf(hosts.get(new URL(url).host)).retries,
     });
+    if (parts.cache?.mode !== "offline")
+      this.searches = new SessionSearches({
+        site: spec.site,
+        isSerial: spec.http.concurrency === 1,
+        isDepthFirst: spec.order === "depth",
+        hasCookies: (url) => cookies.header(url, hosts.settingsOf(hosts.get(new URL(url).host)).cookies) !== "",
+        fetchPage: (request, inspects) => this.fetchPage(request, undefined, { needsFresh: true, inspects }),
+        fetchData: async (request) =>
+          (await this.fetcher.fetch({ request, job: { kind: "resource" }, needsFresh: true })).outcome,
+      });
     parts.signal.addEventListener("abort", () => {
       this.phase = "over";
       politeness.withdraw(source);
@@ -224,8 +238,11 @@ export class Crawler {
   fetchPage(
     request: PageRequest,
     turn?: Host,
-    needsFresh = false,
-    unlessMatches?: FetchRequest["unlessMatches"],
+    {
+      needsFresh,
+      unlessMatches,
+      inspects = this.parts.inspects,
+    }: Pick<FetchRequest, "needsFresh" | "unlessMatches" | "inspects"> = {},
   ): Promise<Fetched> {
     const { to: type, depth, pageNumber = 1, carry, roughDates, referer, isStart, keepsReply } = request;
     const { now, startedAt } = this.parts;
@@ -243,7 +260,7 @@ export class Crawler {
         needsFresh,
         unlessMatches,
         renders: Boolean(this.spec.site.pages[type]?.render),
-        inspects: this.parts.inspects,
+        inspects,
       },
       turn,
     );
@@ -263,6 +280,9 @@ export class Crawler {
       this.log.lead < maxLead &&
       progress.requested + this.underWay < pages &&
       this.fetcher.rendering < this.mostRendering &&
+      // A page that waits for a retry has given its turn back.
+      (this.underWay === 0 || this.spec.http.concurrency !== 1) &&
+      !this.searches?.isDue &&
       !this.session?.renewal
     );
   }
@@ -289,6 +309,7 @@ export class Crawler {
         while (this.phase !== "over" && !slices.next().done) await new Promise(setImmediate);
         if (this.phase === "over") return;
         this.committer.record(lease, judged);
+        this.searches?.note(lease.request, fetched);
         if (fetched.outcome.reply && judged.verdict?.kind !== "ended")
           this.keptReplies.add(lease, fetched.outcome.reply);
         this.frontier.finish(lease);
@@ -305,7 +326,7 @@ export class Crawler {
     if (!this.reuse?.covers(request)) return this.fetchPage(request, turn);
     return this.reuse.fetch(
       request,
-      (unlessMatches) => this.fetchPage(request, turn, false, unlessMatches),
+      (unlessMatches) => this.fetchPage(request, turn, { unlessMatches }),
       () => this.skipTurn(turn),
     );
   }
@@ -323,6 +344,13 @@ export class Crawler {
     setImmediate(() => this.attempt(() => this.advance()));
   }
 
+  private async checkSearches(): Promise<void> {
+    this.isChecking = true;
+    await this.searches?.check();
+    this.isChecking = false;
+    this.advance();
+  }
+
   private attempt<T>(work: () => T): T | undefined {
     try {
       return work();
@@ -334,6 +362,10 @@ export class Crawler {
   private advance(): void {
     const { progress, database, maxLead } = this.parts;
     if (this.phase !== "crawling") return;
+    if (this.searches?.isDue) {
+      if (this.underWay === 0 && !this.isChecking) this.checkSearches().catch(this.parts.fail);
+      return;
+    }
     if (!this.isSeeding && this.seeder.isDue) this.refill().catch(this.parts.fail);
     if (!this.hasPagesLeft) {
       if (this.spec.isIncremental) this.committer.logOverdue();

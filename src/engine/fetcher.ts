@@ -14,10 +14,10 @@ import {
   type Transport,
 } from "../tasks/task.ts";
 import { BrowserRequests } from "./browser-requests.ts";
+import { RobotsLoader } from "./robots-loader.ts";
 import { TaskBuilder, type TaskBuilderParts, type FetchRequest } from "./task-builder.ts";
 import { backOff, readRetryAfter } from "../politeness/pace.ts";
 import type { Progress } from "../state/progress.ts";
-import { type Rules, rulesFrom } from "../politeness/robots.ts";
 import type { Host } from "../politeness/host.ts";
 import type { Hosts } from "./hosts.ts";
 import type { Politeness } from "../politeness/politeness.ts";
@@ -63,8 +63,7 @@ function sentOn(
 export class Fetcher {
   private readonly parts: FetcherParts;
   private readonly taskBuilder: TaskBuilder;
-  /** What has stopped this crawl's own requests for robots.txt. */
-  private readonly robotsErrors = new Set<unknown>();
+  private readonly robots: RobotsLoader;
   private readonly browserRequests: BrowserRequests;
   private lastServed = -Infinity;
   /** Pages that have been fetched, and are in a browser or wait for one. */
@@ -73,6 +72,10 @@ export class Fetcher {
   constructor(parts: FetcherParts) {
     this.parts = parts;
     this.taskBuilder = new TaskBuilder(parts);
+    this.robots = new RobotsLoader(
+      parts,
+      async (url) => (await this.fetch({ request: { url }, job: { kind: "robots" } })).outcome,
+    );
     this.browserRequests = new BrowserRequests(parts.scope, (wanted, url) =>
       this.visit(wanted, wanted.request, url, undefined),
     );
@@ -129,15 +132,11 @@ export class Fetcher {
       // Sites often close their login page to crawlers, but a user who gives a password has been let in.
       let rules =
         settings.robots && wanted.job.kind !== "robots" && wanted.job.kind !== "login"
-          ? this.robotsOf(host, url)
+          ? this.robots.rulesFor(host, url)
           : undefined;
-      while (rules instanceof Promise) {
+      if (rules instanceof Promise) {
         letGo();
-        // The crawl that asked for it may have ended, and this one not.
-        rules = await rules.catch((error: unknown) => {
-          if (signal.aborted || this.robotsErrors.has(error)) throw error;
-          return this.robotsOf(host, url);
-        });
+        rules = await rules;
       }
       if (rules?.unreachable) return rules.unreachable;
       if (rules?.allows(url.href) === false) return { kind: "skipped", reason: "disallowed by robots.txt" };
@@ -278,37 +277,5 @@ export class Fetcher {
       if (isOwn) throw error;
     });
     return outcome;
-  }
-
-  private robotsOf(host: Host, { protocol, origin }: URL): Rules | Promise<Rules> {
-    const { token, route } = this.parts.hosts.settingsOf(host);
-    const name = protocol + token + route;
-    const known = host.robots.get(name);
-    if (known && (known instanceof Promise || known.until > performance.now())) return known;
-    const { politeness, tell } = this.parts;
-    host.holds++;
-    const loading = this.fetch({ request: { url: `${origin}/robots.txt` }, job: { kind: "robots" } }).then(
-      ({ outcome }) => {
-        const rules = rulesFrom(outcome, origin, token);
-        host.robots.set(name, rules);
-        if (rules.delay > host.pace.delay) {
-          tell("notice", `${host.name}'s robots.txt asks for ${formatDuration(rules.delay)} between requests.`);
-          host.pace.delay = rules.delay;
-          if (!outcome.cached) host.pace.rest();
-        }
-        host.holds--;
-        politeness.wake(host);
-        return rules;
-      },
-      (error: unknown) => {
-        this.robotsErrors.add(error);
-        host.robots.delete(name);
-        host.holds--;
-        politeness.wake(host);
-        throw error;
-      },
-    );
-    host.robots.set(name, loading);
-    return loading;
   }
 }

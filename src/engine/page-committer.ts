@@ -1,13 +1,11 @@
 // Writes down what came of a page. Each method runs without a pause, so all that it writes falls in one transaction.
-import { merged } from "../base/merged.ts";
-import type { Listing } from "../document/sitemap.ts";
-import { type Link, usableUrl } from "../extract/links.ts";
+import type { Link } from "../extract/links.ts";
 import { isList, paginateOf, type SiteSpec } from "../extract/page-graph.ts";
 import { readsNew } from "../extract/until.ts";
 import type { ChainPage } from "../state/chain-pages.ts";
 import type { ChainStore } from "../state/chain-store.ts";
 import type { Database } from "../state/database.ts";
-import type { Frontier, Lease, PageRequest, Trail } from "../state/frontier.ts";
+import type { Frontier, Lease, Trail } from "../state/frontier.ts";
 import type { IncrementalState, Visit } from "../state/incremental-state.ts";
 import type { ItemLog } from "../state/item-log.ts";
 import type { PageLinks } from "../state/page-links.ts";
@@ -17,7 +15,7 @@ import { PageSampler } from "../state/samples.ts";
 import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
 import { tally, untally } from "../values/tally.ts";
 import { formatCount } from "../values/units.ts";
-import { requestKey, trimFor } from "../values/url.ts";
+import { requestKey } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 import type { Judged } from "./chain-judge.ts";
 import { MOST_IDLE_PAGES } from "./chain-verdict.ts";
@@ -27,7 +25,8 @@ import type { Intake } from "./intake.ts";
 import { Merger } from "./merger.ts";
 import { nothingFound, PageAudit } from "./page-audit.ts";
 import { Placeholders } from "./placeholders.ts";
-import { pageRequestFor, sitemapRequestFor, type Start } from "./starts.ts";
+import { commitSitemap } from "./sitemaps.ts";
+import type { Start } from "./starts.ts";
 
 export interface PageCommitterParts {
   database: Database;
@@ -118,7 +117,7 @@ export class PageCommitter {
         failure(`${formatCount(MOST_IDLE_PAGES)} pages in a row gave nothing new`, "lasting", fix),
       );
     }
-    if (outcome.kind === "sitemap") return this.sitemap(asked, outcome, request.url);
+    if (outcome.kind === "sitemap") return commitSitemap(this.parts, asked, outcome, request.url);
     if (outcome.kind === "failure") return this.failures.fail(lease, outcome);
     if (outcome.kind === "skipped") {
       if (this.failures.skip(lease, outcome, request.url)) return;
@@ -300,24 +299,6 @@ export class PageCommitter {
     const isOwn = link !== undefined && this.merges(to) && chains.countNew(chain, [`>${link.key}`]) > 0;
     if (link) this.parts.pageLinks?.add(link.key, key);
     if (!link || intake.offer(link, depth, referer, isOwn) !== "queued") this.endChain(lease);
-  }
-
-  private sitemap({ sitemap: index = 0, key, carry }: PageRequest, listing: Listing, from: string): void {
-    const { starts, intake, progress, pageLinks, site } = this.parts;
-    const start = starts[index] && { ...starts[index], carry: carry ?? starts[index].carry };
-    const notes: Parameters<typeof usableUrl>[2] = [];
-    const usable = (written: string): string[] =>
-      [usableUrl(URL.parse(written, from), written, notes, trimFor(start?.renders)) ?? []].flat();
-    progress.read++;
-    if (!start) return;
-    const offer = (request: PageRequest): unknown =>
-      intake.offer(request, 0) !== "refused" && pageLinks?.add(request.key, key);
-    const lastmods = site.pages[start.to]?.reuse ? listing.lastmods : undefined;
-    for (const url of listing.sitemaps.flatMap(usable)) offer(sitemapRequestFor(index, url, carry));
-    for (const [at, written] of listing.pages.entries())
-      for (const url of usable(written).filter(start.admits))
-        offer(merged(pageRequestFor(start, url), { lastmod: lastmods?.[at] ?? undefined }));
-    for (const found of notes) note(progress, found);
   }
 
   /** Nothing is lost by leaving the page out. */

@@ -20,7 +20,7 @@ export interface FetchRequest {
   signal?: AbortSignal | undefined;
   maxSize?: number | undefined;
   /** A stored reply will not do. */
-  needsFresh?: boolean;
+  needsFresh?: boolean | undefined;
   /** Headers that let this URL answer 304. */
   unlessMatches?: { url: string; headers: Record<string, string> } | undefined;
 }

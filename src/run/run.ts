@@ -7,8 +7,7 @@ import { ReaderLeft } from "../stages/export.ts";
 import { lastRecord, markEnded, type RunRecord, saveMeasure, stateRecord } from "../state/run-state.ts";
 import { publishSamples } from "../state/samples.ts";
 import { lock } from "../stores/lock.ts";
-import { ItemRejected } from "../stages/stage.ts";
-import { cannot, messageOf, Problem, UsageProblem } from "../base/problem.ts";
+import { cannot, FinalProblem, messageOf, Problem, UsageProblem } from "../base/problem.ts";
 import { type Tally, totalOf } from "../values/tally.ts";
 import type { Item } from "../values/value.ts";
 import type { Transport } from "../tasks/task.ts";
@@ -276,7 +275,7 @@ export class Run {
     await attempt.announceEnd(false).catch((thrown: unknown) => this.settings.tell("notice", messageOf(thrown)));
     if (!attempt.crawler || this.final) return;
     this.tick(false);
-    const isFinal = error instanceof RunFailed || error instanceof ItemRejected || error instanceof ReaderLeft;
+    const isFinal = error instanceof RunFailed || error instanceof FinalProblem || error instanceof ReaderLeft;
     const reasons =
       error instanceof RunFailed
         ? error.reasons

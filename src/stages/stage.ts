@@ -12,7 +12,6 @@ import type { PageFacts } from "../values/expression.ts";
 import type { Names } from "../values/names.ts";
 import type { Static, TSchema } from "../schema/options.ts";
 import type { Place } from "../schema/place.ts";
-import { Problem } from "../base/problem.ts";
 import type { Columns, FieldKind, Item } from "../values/value.ts";
 import type { Outcome } from "../tasks/task.ts";
 import type { Publisher } from "./export/sink.ts";
@@ -200,9 +199,6 @@ export function defineStage<S extends TSchema>(
 ): StageDefinition<S> {
   return { schema, plan, traits };
 }
-
-/** Ends the run as failed. Unlike other problems, resuming would not help. */
-export class ItemRejected extends Problem {}
 
 type Maybe<T> = T | Promise<T>;
 

@@ -3,9 +3,9 @@ import { lazy } from "../base/lazy.ts";
 import { checkField } from "../values/names.ts";
 import { matches } from "../values/pattern.ts";
 import * as o from "../schema/options.ts";
-import { messageOf, Problem } from "../base/problem.ts";
+import { FinalProblem, messageOf, Problem } from "../base/problem.ts";
 import { isEmpty, type Item, toList, withoutHelpers } from "../values/value.ts";
-import { defineStage, eachRow, ItemRejected } from "./stage.ts";
+import { defineStage, eachRow } from "./stage.ts";
 
 const drafts = { usual: lazy<typeof AjvModule>("ajv"), latest: lazy<typeof AjvModule>("ajv/dist/2020.js") };
 const formats = lazy<(ajv: AjvModule.Ajv) => void>("ajv-formats");
@@ -74,7 +74,7 @@ export const validate = defineStage(schema, (options, { place, names }) => {
       const reason = missing === undefined ? misfit?.(row.item) : `no ${missing}`;
       if (reason === undefined) return row;
       if (onFail === "stop")
-        throw new ItemRejected(place.problem(`An item from ${row.facts.url} failed validate: ${reason}.`).message);
+        throw new FinalProblem(place.problem(`An item from ${row.facts.url} failed validate: ${reason}.`).message);
       return context.reject(row, reason);
     });
 });

@@ -6,8 +6,6 @@ import { MachineProblem, messageOf, Problem } from "../base/problem.ts";
 import { toList } from "../values/value.ts";
 import { failure, type Outcome, type Receipt, type Result } from "./task.ts";
 
-const NO_BODY = Buffer.alloc(0);
-
 function isRetryable(status: number): boolean {
   return status === 408 || status === 425 || status === 429 || (status >= 500 && status !== 501 && status !== 505);
 }
@@ -53,8 +51,6 @@ export async function attempt(
       );
     if (status === 206 && !isWhole(reply)) return { ...receipt, ...failure("the server sent only a part (HTTP 206)") };
     const result: Outcome = await read(reply);
-    // What has waited for the reply is old by now, and would keep its body until the next full collection.
-    reply.body = NO_BODY;
     return Object.assign(result, receipt, result.cookies && { cookies: [...(cookies ?? []), ...result.cookies] });
   } catch (error) {
     return { ...receipt, ...resultOfError(error) };

@@ -33,6 +33,7 @@ const ROBOTS_BYTES = 512 * 1024;
 const LARGEST_KEPT = 4 * 1024 ** 2;
 /** A page with more main content than this is no error message, however often it comes. */
 const LONGEST_ERROR = 600;
+const NO_BODY = Buffer.alloc(0);
 const MOST_OUTLINED = 10_000;
 export const NOT_TEXT =
   /^\s*(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|x-(gzip|tar|bzip|xz|7z|rar)|octet-stream|msword|epub|vnd\.(ms-|openxml|oasis)))/i;
@@ -88,8 +89,9 @@ export class PageWorker {
           ? Promise.resolve({ ...job.reply, body: Buffer.from(job.reply.body, "base64"), latency: 0 })
           : send(limited, wanted),
       (reply) => {
-        if (job.kind === "page")
-          return wanted(reply) ? this.page(task, job, reply, watch) : notAPage(reply, request.url);
+        if (job.kind === "page" && !wanted(reply)) return notAPage(reply, request.url);
+        // What has waited for the reply is old by now, and would keep its body until the next full collection.
+        if (job.kind === "page") return this.page(task, job, reply, watch).finally(() => (reply.body = NO_BODY));
         if (job.kind === "login") return watch(() => this.login(task, job.step, job.encoding, reply));
         if (job.kind === "robots")
           return {

@@ -254,6 +254,8 @@ export interface Receipt {
   /** For a resource. */
   raw?: RawReply | undefined;
   inspection?: Inspection | undefined;
+  /** For a rendered page: the keys of its scripts' requests for data. */
+  dataKeys?: string[] | undefined;
 }
 
 export type Outcome = Result & Receipt;

@@ -1,0 +1,103 @@
+// A site that keeps a search in its session must never give one search the results of another.
+import { describe, expect, test } from "vitest";
+import { project } from "./support/command.ts";
+import { need } from "./support/programs.ts";
+import { range, redirect, reply, serve } from "./support/site.ts";
+
+const WORDS = ["mug", "lamp", "desk", "rug"];
+const COOKIE = { "set-cookie": "session=1" };
+const ONE_AT_A_TIME = { http: { concurrency: 1 }, order: "depth" };
+const page = (html) => reply(200, { ...COOKIE, "content-type": "text/html" }, html);
+const rowsOf = (word, number) => range(2).map((row) => `${word} ${number}.${row}`);
+const listOf = (word, number, next) =>
+  page(
+    `<ul>${rowsOf(word, number)
+      .map((name) => `<li><b>${name}</b>`)
+      .join("")}</ul>${next ? `<a href="${next}">Next</a>` : ""}`,
+  );
+const found = ({ items }) => items.map(({ word, name }) => `${word}: ${name}`).toSorted();
+const expected = (pages) =>
+  WORDS.flatMap((word) =>
+    range(pages).flatMap((number) => rowsOf(word, number).map((name) => `${word}: ${name}`)),
+  ).toSorted();
+
+function crawlOf(site, start, options = {}) {
+  return {
+    start: { for: { word: WORDS }, url: `${site.url}/search?q={{ word }}`, ...start },
+    pages: { list: { each: "li", fields: { name: "b" }, ...options } },
+  };
+}
+
+const SCRIPT = `<input id=box><button id=go>Go</button><ul id=list></ul><script>
+  go.onclick = async () => {
+    await fetch("/choose", { method: "POST", body: box.value });
+    list.innerHTML = (await (await fetch("/results")).json()).map((name) => "<li><b>" + name + "</b>").join("");
+  }</script>`;
+const TYPING = { render: { steps: [{ fill: "#box", with: "{{ word }}" }, { click: "#go" }, { waitFor: "li" }] } };
+
+describe("the run fails, and its advice gives each search its own results", () => {
+  async function expectAdvice(crawl, pages) {
+    const run = await project(crawl).run();
+    expect([run.code, run.stderr]).toEqual([
+      1,
+      expect.stringMatching(/keeps a search in its session[^]*concurrency: 1/),
+    ]);
+    expect(found(await project({ ...crawl, ...ONE_AT_A_TIME }).ok())).toEqual(expected(pages));
+  }
+
+  test("where a form redirects to its results", async () => {
+    let word;
+    const site = await serve({
+      "/search": ({ body }) => ((word = body.slice(2)), redirect("/results", 303, COOKIE)),
+      "/results": () => listOf(word, 1),
+    });
+    await expectAdvice(crawlOf(site, { url: `${site.url}/search`, form: { q: "{{ word }}" } }), 1);
+  });
+
+  test("where the next page does not name the search", async () => {
+    let word;
+    const site = await serve({
+      "/search": ({ query }) => listOf((word = query.q), 1, "/more?page=2"),
+      "/more": ({ query }) => listOf(word, query.page, query.page < 3 && "/more?page=3"),
+    });
+    const crawl = crawlOf(site, {}, { paginate: "a" });
+    await expectAdvice(crawl, 3);
+    const start = WORDS.map((one) => `${site.url}/search?q=${one}`);
+    expect((await project({ ...crawl, ...ONE_AT_A_TIME, start }).run()).stderr).toContain("a carry of its own");
+  });
+
+  test("where a script asks for the results", async (context) => {
+    need(context, "chromium");
+    let word;
+    const site = await serve({
+      "/search": page(SCRIPT),
+      "/choose": ({ body }) => ((word = body), {}),
+      "/results": () => rowsOf(word, 1),
+    });
+    await expectAdvice(crawlOf(site, { url: `${site.url}/search` }, TYPING), 1);
+  });
+});
+
+describe("the run goes on", () => {
+  test.for([
+    ["is the same for all", () => listOf("all", 1)],
+    ["is another each time", () => listOf(Math.random(), 1)],
+  ])("where pages redirect to one that %s", async ([, results]) => {
+    const site = await serve({ "/search": redirect("/results", 302, COOKIE), "/results": results });
+    expect((await project(crawlOf(site)).ok()).items).toHaveLength(8);
+  });
+
+  test("where a script's request depends on the session, but gives none of the items", async (context) => {
+    need(context, "chromium");
+    let word;
+    const site = await serve({
+      "/search": page(
+        SCRIPT.replace('fetch("/results")', 'fetch("/recent").then(() => fetch("/results?q=" + box.value))'),
+      ),
+      "/choose": ({ body }) => ((word = body), {}),
+      "/recent": () => rowsOf(word, 1),
+      "/results": ({ query }) => rowsOf(query.q, 1),
+    });
+    expect(found(await project(crawlOf(site, { url: `${site.url}/search` }, TYPING)).ok())).toEqual(expected(1));
+  });
+});
