@@ -28,6 +28,7 @@ import { SessionSearches } from "./session-searches.ts";
 import { Session } from "./session.ts";
 import { logIn } from "./log-in.ts";
 import { Seeder } from "./seeder.ts";
+import { queueListing, type SitemapParts } from "./sitemaps.ts";
 import type { Start } from "./starts.ts";
 import { TokenSession } from "./token-session.ts";
 
@@ -89,6 +90,7 @@ export class Crawler {
   private readonly committer: PageCommitter;
   private readonly reuse: Reuse | undefined;
   private readonly keptReplies: KeptReplies;
+  private readonly sitemaps: SitemapParts;
   private readonly seeder: Seeder;
   private readonly searches: SessionSearches | undefined;
   private isChecking = false;
@@ -133,6 +135,14 @@ export class Crawler {
       chains: new ChainStore(database, parts.run, progress.requested > 0),
       outlines: new Outlines(database),
     };
+    const pageLinks = spec.comparesRuns ? new PageLinks(database, parts.run) : undefined;
+    this.sitemaps = {
+      ...spec,
+      intake: this.intake,
+      progress,
+      pageLinks,
+      takeUnchanged: (host, request) => this.takeUnchanged(host, request),
+    };
     this.committer = new PageCommitter({
       ...parts,
       ...spec,
@@ -140,7 +150,7 @@ export class Crawler {
       frontier: this.frontier,
       intake: this.intake,
       log: this.log,
-      pageLinks: spec.comparesRuns ? new PageLinks(database, parts.run) : undefined,
+      pageLinks,
     });
     this.keptReplies = new KeptReplies(database);
     // The cache does the same by itself.
@@ -305,7 +315,10 @@ export class Crawler {
         const judged: Judged = this.chainJudge.judges(lease.request)
           ? await this.chainJudge.judge(lease, fetched)
           : fetched;
-        const slices = this.committer.followEarly(lease, judged);
+        const slices =
+          judged.outcome.kind === "sitemap"
+            ? queueListing(this.sitemaps, lease.request, judged.outcome, judged.request.url)
+            : this.committer.followEarly(lease, judged);
         while (this.phase !== "over" && !slices.next().done) await new Promise(setImmediate);
         if (this.phase === "over") return;
         this.committer.record(lease, judged);
@@ -320,6 +333,15 @@ export class Crawler {
       this.politeness.wake(host);
     }
     this.advance();
+  }
+
+  /** A page that needs no request need not wait for a turn, unless a limit or a chain's judge has a say. */
+  private takeUnchanged(host: string, request: PageRequest): boolean {
+    const { pages, items } = this.spec.limits;
+    const mayBeTaken = (pages ?? items) === undefined && !this.chainJudge.judges(request);
+    const fetched = mayBeTaken ? this.reuse?.unchanged(request) : undefined;
+    if (fetched) this.committer.record(this.frontier.leaseFor(host, request), fetched);
+    return fetched !== undefined;
   }
 
   private fetchOrReuse(request: PageRequest, turn: Host): Promise<Fetched> {

@@ -18,6 +18,13 @@ export interface IntakeParts {
   isLoggedIn: boolean;
 }
 
+interface Offer {
+  /** It is queued although the run has seen it. */
+  isWanted?: boolean;
+  /** Is shown a page that is new and allowed, and gives true if that needs no place in the queue. */
+  takeAtOnce?: (host: string, request: PageRequest) => boolean;
+}
+
 /** Every URL here has been through the URL parser, so its host can be cut out without another. */
 const AUTHORITY = /^https?:\/\/(?:[^/@]*@)?((\[[^\]]*\]|[^/:]*)[^/]*)/;
 
@@ -35,12 +42,11 @@ export class Intake {
     for (const host of this.parts.frontier.hosts()) this.parts.announce(host);
   }
 
-  /** `isWanted`: it is queued although the run has seen it. */
   offer(
     link: Link & Partial<PageRequest>,
     depth: number,
     referer?: string,
-    isWanted = false,
+    { isWanted = false, takeAtOnce }: Offer = {},
   ): "queued" | "seen" | "refused" {
     const { frontier, progress } = this.parts;
     if (!isWanted && frontier.wasSeenLately(fullKey(link))) return "seen";
@@ -51,7 +57,9 @@ export class Intake {
       return "refused";
     }
     if (!this.claim(link) && !isWanted) return "seen";
-    frontier.add(host, merged(link, { depth, referer }));
+    const request = merged(link, { depth, referer });
+    if (takeAtOnce?.(host, request)) return "queued";
+    frontier.add(host, request);
     this.parts.announce(host);
     return "queued";
   }

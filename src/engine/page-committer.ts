@@ -25,13 +25,10 @@ import type { Intake } from "./intake.ts";
 import { Merger } from "./merger.ts";
 import { nothingFound, PageAudit } from "./page-audit.ts";
 import { Placeholders } from "./placeholders.ts";
-import { commitSitemap } from "./sitemaps.ts";
-import type { Start } from "./starts.ts";
 
 export interface PageCommitterParts {
   database: Database;
   site: SiteSpec;
-  starts: Start[];
   frontier: Frontier;
   intake: Intake;
   log: ItemLog;
@@ -117,7 +114,7 @@ export class PageCommitter {
         failure(`${formatCount(MOST_IDLE_PAGES)} pages in a row gave nothing new`, "lasting", fix),
       );
     }
-    if (outcome.kind === "sitemap") return commitSitemap(this.parts, asked, outcome, request.url);
+    if (outcome.kind === "sitemap") return void progress.read++;
     if (outcome.kind === "failure") return this.failures.fail(lease, outcome);
     if (outcome.kind === "skipped") {
       if (this.failures.skip(lease, outcome, request.url)) return;
@@ -298,7 +295,7 @@ export class PageCommitter {
     if (link && this.merges(to)) chains.add(chain, [`>${key}`]);
     const isOwn = link !== undefined && this.merges(to) && chains.countNew(chain, [`>${link.key}`]) > 0;
     if (link) this.parts.pageLinks?.add(link.key, key);
-    if (!link || intake.offer(link, depth, referer, isOwn) !== "queued") this.endChain(lease);
+    if (!link || intake.offer(link, depth, referer, { isWanted: isOwn }) !== "queued") this.endChain(lease);
   }
 
   /** Nothing is lost by leaving the page out. */

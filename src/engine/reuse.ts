@@ -1,5 +1,6 @@
 // For `reuse`: a page that has not changed gives what it gave before.
 import { merged } from "../base/merged.ts";
+import { timestamp } from "../base/timestamp.ts";
 import { version } from "../../package.json";
 import { digest } from "../base/hash.ts";
 import { followsOf, mapSite, type SiteSpec } from "../extract/page-graph.ts";
@@ -35,6 +36,10 @@ const DAY_ENDS_MS = 36 * 3_600_000;
 function settled(lastmod: string | undefined): string | null {
   if (lastmod === undefined) return null;
   return Date.parse(lastmod) + (lastmod.includes(":") ? 0 : DAY_ENDS_MS) <= Date.now() ? lastmod : null;
+}
+
+function editionOf({ pageNumber, depth }: PageRequest, { edition, readsDepth }: Rules): string {
+  return `${edition}${pageNumber ?? ""} ${readsDepth ? depth : ""}`;
 }
 
 export class Reuse {
@@ -83,6 +88,14 @@ export class Reuse {
     return this.rules.has(to);
   }
 
+  /** What the page gave before, if its `lastmod` shows that it has not changed. */
+  unchanged(request: PageRequest): Fetched | undefined {
+    const [rules, lastmod] = [this.rules.get(request.to), settled(request.lastmod)];
+    if (!rules || rules.mustRead || lastmod === null) return undefined;
+    const [json, knownLastmod] = this.pages.get(fullKey(request), editionOf(request, rules)) ?? [];
+    return json !== undefined && lastmod === knownLastmod ? this.again(JSON.parse(json) as Stored, rules) : undefined;
+  }
+
   /** `skipTurn` is called in place of `fetch` if the page needs no request. */
   async fetch(
     request: PageRequest,
@@ -96,7 +109,7 @@ export class Reuse {
       return fetch();
     }
     const [key, lastmod] = [fullKey(request), settled(request.lastmod)];
-    const edition = `${rules.edition}${request.pageNumber ?? ""} ${rules.readsDepth ? request.depth : ""}`;
+    const edition = editionOf(request, rules);
     const [json, knownLastmod] = pages.get(key, edition) ?? [];
     const stored = json === undefined ? undefined : (JSON.parse(json) as Stored);
     if (stored && lastmod !== null && lastmod === knownLastmod) {
@@ -119,7 +132,7 @@ export class Reuse {
   }
 
   private again(stored: Stored, { hasTime }: Rules): Fetched {
-    const [{ outcome }, now] = [stored, new Date().toISOString()];
+    const [{ outcome }, now] = [stored, timestamp()];
     this.progress.reused++;
     if (hasTime) outcome.items = outcome.items.replaceAll(`"${outcome.fetchedAt}"`, `"${now}"`);
     outcome.fetchedAt = now;

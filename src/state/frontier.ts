@@ -113,12 +113,16 @@ export class Frontier {
   add(host: string, request: PageRequest): void {
     const queue = this.queueOf(host);
     const rank = 0 - (request.priority ?? 0);
-    // With ids that count down, one index serves both orders.
-    const id = ++this.progress.lastId * (this.order === "depth" ? -1 : 1);
+    const id = this.nextId();
     this.sql.add.run(id, host, rank, JSON.stringify(request));
     if (this.order === "depth" || rank < (queue.ahead[0]?.[1] ?? rank)) queue.ahead = [];
     queue.pending++;
     this.pending++;
+  }
+
+  /** For a page that is dealt with at once, and so is never queued. */
+  leaseFor(host: string, request: PageRequest): Lease {
+    return { id: this.nextId(), host, request };
   }
 
   take(host: string): Lease | undefined {
@@ -143,6 +147,11 @@ export class Frontier {
     queue.leased.delete(id);
     this.pending--;
     if (--queue.pending === 0) this.queues.delete(host);
+  }
+
+  /** With ids that count down, one index serves both orders. */
+  private nextId(): number {
+    return ++this.progress.lastId * (this.order === "depth" ? -1 : 1);
   }
 
   private queueOf(host: string): Queue {

@@ -55,7 +55,8 @@ export class ItemLog {
       retract: database.prepare<[number]>("UPDATE log SET is_retracted = 1 WHERE id = ? RETURNING count"),
       one: database.prepare<[string, number]>("SELECT json, is_placeholder FROM log WHERE id = ?"),
       read: database.prepare<[string, number]>(
-        boundedRead("json, is_placeholder", "log", "id", "id <= ?2 AND NOT is_retracted", "count"),
+        // Without the plus, SQLite would scan up to ?2 for each batch, and not only to the batch's end.
+        boundedRead("json, is_placeholder", "log", "id", "+id <= ?2 AND NOT is_retracted", "count"),
       ),
     };
   }
