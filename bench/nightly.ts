@@ -44,6 +44,11 @@ function compare(name, base, run, target) {
   check(base.wall / run.wall >= target, `${name}: the target is ${target}`);
 }
 
+function middleOf(rounds) {
+  const ratioOf = ({ first, again }) => first.wall / again.wall;
+  return rounds.find((round) => ratioOf(round) === median(rounds.map(ratioOf)));
+}
+
 /** Every hundredth product changes. */
 function editCatalog(night) {
   const entries = range(10_000).map((id) => {
@@ -72,14 +77,13 @@ await runChosen({
       ["`lastmod`", bySitemap, 5],
     ]) {
       const rounds = [];
-      for (const _ of range(3)) {
+      for (const _ of range(5)) {
         editCatalog(1);
         const first = await measureCrawl(crawl);
         editCatalog(2);
         rounds.push({ first, again: await measureCrawl(crawl, { cwd: first.cwd }) });
       }
-      const ratioOf = ({ first, again }) => first.wall / again.wall;
-      const { first, again } = rounds.find((round) => ratioOf(round) === median(rounds.map(ratioOf)));
+      const { first, again } = middleOf(rounds);
       compare(`\`reuse\` by ${name}, against the first run`, first, again, target);
       check(
         linesOf(again) === linesOf(await measureCrawl(crawl)) &&
@@ -90,10 +94,15 @@ await runChosen({
     editCatalog(1);
   },
   async changes() {
-    const plain = await measureCrawl(million([out]));
-    const [crawl, cwd] = [million([{ changes: { key: ["copy", "id"] } }, out]), emptyFolder("changes")];
-    for (const night of ["first", "second", "third"]) {
-      const run = await measureCrawl(crawl, { cwd });
+    const crawl = million([{ changes: { key: ["copy", "id"] } }, out]);
+    const nights = { first: [], second: [], third: [] };
+    for (const _ of range(3)) {
+      const [plain, cwd] = [await measureCrawl(million([out])), emptyFolder("changes")];
+      for (const rounds of Object.values(nights))
+        rounds.push({ first: plain, again: await measureCrawl(crawl, { cwd }) });
+    }
+    for (const [night, rounds] of Object.entries(nights)) {
+      const { first: plain, again: run } = middleOf(rounds);
       compare(`\`changes\`, ${night} night, against no such stage`, plain, run, 0.5);
       check(
         run.stats.items.kept === (night === "first" ? 1e6 : 0) && run.memory < 300,

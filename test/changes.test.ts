@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { counts, project, withItems } from "./support/command.ts";
 import { rowsInSqlite } from "./support/readers.ts";
-import { links, range, reply, serve, shopCrawl } from "./support/site.ts";
+import { ids, links, range, reply, serve, shopCrawl } from "./support/site.ts";
 
 const told = (items) => items.map(({ id, change }) => `${id} ${change}`).toSorted();
 const lenient = { http: { retries: 0 }, expect: { failed: "100%", ofLastRun: "0%" } };
@@ -221,6 +221,31 @@ describe("reuse", () => {
     shop.write("shop.yaml", site.crawl([], { reuse: true, fields: { year: "{{ $substring($fetchedAt, 0, 4) }}" } }));
     await shop.ok();
     expect((await shop.ok()).stats.requests.reused).toBe(0);
+  });
+
+  test("a long sitemap gives each page once, whether it is unchanged, changed or past a limit", async () => {
+    const lastmod = (id) => (night === 2 && id % 500 === 0 ? "2020-02-01" : "2020-01-01");
+    let night = 1;
+    const site = await serve({
+      "/map.xml": () =>
+        `<urlset>${[...range(2100), 7].map((id) => `<url><loc>${site.url}/p/${id}</loc><lastmod>${lastmod(id)}</lastmod></url>`).join("")}</urlset>`,
+      "*": ({ path }) => `<h1>${path.slice(3)}</h1><i>${night}</i>`,
+    });
+    const crawl = {
+      start: { sitemap: `${site.url}/map.xml` },
+      pages: { product: { reuse: true, fields: { id: { select: "h1", type: "integer" }, night: "i" } } },
+    };
+    const shop = project(crawl);
+    await shop.ok();
+    night = 2;
+    const { items, stats } = await shop.ok();
+    expect([ids(items), ids(items.filter((item) => item.night === "2"))]).toEqual([
+      range(2100),
+      [500, 1000, 1500, 2000],
+    ]);
+    expect(stats.requests.reused).toBe(2096);
+    shop.write("shop.yaml", { ...crawl, limits: { pages: 11 } });
+    expect((await shop.ok(["--accept"])).items).toHaveLength(10);
   });
 
   test("by lastmod it makes no request, unless the day is not over or the run failed", async () => {

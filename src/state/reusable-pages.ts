@@ -42,7 +42,9 @@ export function pruneReusable(
 ): void {
   const remove = "DELETE FROM reusable_pages WHERE";
   if (!run.isPublished) database.prepare(`${remove} run = ?`).run(run.id);
-  if (run.leftNothing) database.prepare(`${remove} key NOT IN seen`).run();
+  // The inner query reads only the index of keys.
+  if (run.leftNothing)
+    database.prepare(`${remove} rowid IN (SELECT rowid FROM reusable_pages WHERE key NOT IN seen)`).run();
   database
     .prepare(`${remove} key IN (SELECT (json ->> 'key') || coalesce(' ' || (json ->> 'variant'), '') FROM failures)`)
     .run();

@@ -38,6 +38,10 @@ interface Thread {
   lastLoad?: ReturnType<Worker["performance"]["eventLoopUtilization"]>;
 }
 
+function asksIfChanged({ request: { headers = {} } }: Task): boolean {
+  return "if-none-match" in headers || "if-modified-since" in headers;
+}
+
 export class ThreadPool {
   private readonly sites = new Map<number, { spec: SiteSpec; print: Print | undefined }>();
   private lastSite = 0;
@@ -49,6 +53,8 @@ export class ThreadPool {
   private lastLoad = performance.eventLoopUtilization();
   /** Of the last few replies. While most have no body to read, another thread would cost more than it gives. */
   private unchangedShare = 0;
+  /** Until replies tell otherwise, such requests are taken to bring no body. */
+  private hasAskedIfChanged = false;
   private nextId = 0;
   private crash: Outcome | undefined;
 
@@ -84,6 +90,8 @@ export class ThreadPool {
       if (other.warm && other.pending.size < (thread?.pending.size ?? 0)) thread = other;
     }
     if (!thread) return;
+    if (!this.hasAskedIfChanged && asksIfChanged(pending.task))
+      [this.hasAskedIfChanged, this.unchangedShare] = [true, 1];
     const { worker, outbox } = thread;
     const id = (this.nextId = (this.nextId % 0x7fffffff) + 1);
     thread.pending.set(id, pending);
