@@ -1,7 +1,7 @@
 // The coordinator: begins pages while there is room, records what comes of them, and knows when the crawl is over.
 import type { SiteSpec } from "../extract/page-graph.ts";
 import type { CacheSettings } from "../http/messages.ts";
-import type { Job, Transport } from "../tasks/task.ts";
+import { type Job, releaseData, type Transport } from "../tasks/task.ts";
 import { Cookies } from "../state/cookies.ts";
 import type { Database } from "../state/database.ts";
 import type { FetchRequest } from "./task-builder.ts";
@@ -326,6 +326,7 @@ export class Crawler {
         if (fetched.outcome.reply && judged.verdict?.kind !== "ended")
           this.keptReplies.add(lease, fetched.outcome.reply);
         this.frontier.finish(lease);
+        releaseData(fetched.outcome);
       }
     } finally {
       host.openPages--;

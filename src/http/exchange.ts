@@ -105,6 +105,7 @@ class Exchange implements Receiver {
     if (this.ended) return;
     this.ended = true;
     clearTimeout(this.timer);
+    this.chunks.length = 0;
     this.settle(result);
   }
 }

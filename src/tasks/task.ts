@@ -282,3 +282,10 @@ export function failure(cause: string, failureKind: FailureKind = "lasting", fix
 export function isGone({ status }: Receipt): boolean {
   return status === 404 || status === 410;
 }
+
+/** Whatever has waited for an outcome is old by then, and would keep its data until the next full collection. */
+export function releaseData(outcome: Outcome): void {
+  if (outcome.kind !== "page") return;
+  outcome.items = "";
+  outcome.links = [];
+}

@@ -8,7 +8,7 @@ import { loadClient } from "../http/exchange.ts";
 import { PageWorker, type Watch } from "../tasks/page-task.ts";
 import type { SaveCode } from "../base/code-cache.ts";
 import { once } from "../base/lazy.ts";
-import { failure, type Outcome, type Task } from "../tasks/task.ts";
+import { failure, type Outcome, releaseData, type Task } from "../tasks/task.ts";
 
 /** With no site, the thread may forget the one that had this number. */
 export type SiteMessage = [number: number, site?: SiteSpec];
@@ -30,6 +30,7 @@ let turn: Promise<unknown> = Promise.resolve();
 
 function flush(): void {
   if (finished.length > 0) parentPort?.postMessage(JSON.stringify(finished));
+  for (const [, outcome] of finished) releaseData(outcome);
   finished = [];
 }
 
