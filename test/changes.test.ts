@@ -117,6 +117,15 @@ describe("changes", () => {
     expect(Object.keys(items.find(({ id }) => id === "99").before)).toEqual(["due"]);
   });
 
+  test("a relative date does not hide that a next page is the last one again", async () => {
+    const site = await serve({ "/": "<ul><li><b>1</b><i>2 hours ago</i><li><b>2</b><i>3 hours ago</i></ul>" });
+    const fields = { id: { select: "b", type: "integer" }, at: { select: "i", type: "date" } };
+    const pages = { list: { each: "li", fields, paginate: { param: "page", max: 3 } } };
+    // With the delay, each page is read in another second.
+    const { items } = await project({ start: `${site.url}/`, http: { delay: "1100ms" }, pages }).ok();
+    expect(ids(items)).toEqual([1, 2]);
+  });
+
   test("emit and watch pick what is told", async () => {
     const items = range(3).map((id) => ({ id, price: 1, stock: 1 }));
     const shop = await withItems(items, [{ changes: { key: "id", watch: "price", emit: ["changed", "same"] } }]);

@@ -32,6 +32,8 @@ export function main(saveCode: SaveCode): void {
   // What libraries say of their own experimental parts is nothing that a user can act on.
   if (!process.env.RUNCRAWL_DEBUG) process.removeAllListeners("warning");
   process.on("uncaughtException", (error) => void exit(explain(error)));
+  // Should the process run out of work while the command still waits, it has not ended well.
+  process.exitCode = 1;
   let exitCode = 0;
   void buildProgram((code) => (exitCode = code), saveCode)
     .parseAsync(process.argv.length > 2 ? process.argv : [...process.argv, "--help"])
