@@ -1,11 +1,11 @@
 // The coordinator: begins pages while there is room, records what comes of them, and knows when the crawl is over.
 import type { SiteSpec } from "../extract/page-graph.ts";
 import type { CacheSettings } from "../http/messages.ts";
-import { type Job, releaseData, type Transport } from "../tasks/task.ts";
+import { releaseData, type Transport } from "../tasks/task.ts";
 import { Cookies } from "../state/cookies.ts";
 import type { Database } from "../state/database.ts";
-import type { FetchRequest } from "./task-builder.ts";
-import { type Fetched, Fetcher, type FetcherParts } from "./fetcher.ts";
+import type { Fetched, FetcherParts } from "./fetcher.ts";
+import { PageFetcher } from "./page-fetcher.ts";
 import { Frontier, fullKey, type Lease, type PageRequest } from "../state/frontier.ts";
 import { ChainStore } from "../state/chain-store.ts";
 import { Outlines } from "../state/outlines.ts";
@@ -25,12 +25,9 @@ import { ReusablePages } from "../state/reusable-pages.ts";
 import { Reuse } from "./reuse.ts";
 import { Scope } from "./scope.ts";
 import { SessionSearches } from "./session-searches.ts";
-import { Session } from "./session.ts";
-import { logIn } from "./log-in.ts";
 import { Seeder } from "./seeder.ts";
 import { queueListing, type SitemapParts } from "./sitemaps.ts";
 import type { Start } from "./starts.ts";
-import { TokenSession } from "./token-session.ts";
 
 /** The part of a plan that the engine runs. */
 export interface CrawlSpec {
@@ -86,7 +83,7 @@ export class Crawler {
   private readonly spec: CrawlSpec;
   private readonly parts: CrawlerParts;
   private readonly politeness: Politeness;
-  private readonly fetcher: Fetcher;
+  readonly pageFetcher: PageFetcher;
   private readonly committer: PageCommitter;
   private readonly reuse: Reuse | undefined;
   private readonly keptReplies: KeptReplies;
@@ -94,8 +91,6 @@ export class Crawler {
   private readonly seeder: Seeder;
   private readonly searches: SessionSearches | undefined;
   private isChecking = false;
-  private session: Session | TokenSession | undefined;
-  private token: string | undefined;
   private isSeeding = false;
   private phase: "preparing" | "crawling" | "over" = "preparing";
   private underWay = 0;
@@ -113,14 +108,13 @@ export class Crawler {
     this.log = new ItemLog(database, progress);
     this.frontier = new Frontier(database, progress, spec.order);
     const cookies = new Cookies(database);
-    this.fetcher = new Fetcher({
+    this.pageFetcher = new PageFetcher(spec, {
       ...parts,
       hosts,
       scope,
       cookies,
       redact: spec.redact,
       cache: parts.cache && { ...parts.cache, reads: spec.site.reads },
-      token: () => this.token,
     });
     this.intake = new Intake({
       frontier: this.frontier,
@@ -162,7 +156,7 @@ export class Crawler {
       site: spec.site,
       signal: parts.signal,
       isTaken: (request) => this.frontier.has(fullKey(request)),
-      fetchAgain: (request) => this.fetchPage(request, undefined, { needsFresh: true }),
+      fetchAgain: (request) => this.pageFetcher.fetchPage(request, undefined, { needsFresh: true }),
       retriesFor: (url) =>
         parts.cache?.mode === "offline" ? 0 : hosts.settingsOf(hosts.get(new URL(url).host)).retries,
     });
@@ -172,9 +166,10 @@ export class Crawler {
         isSerial: spec.http.concurrency === 1,
         isDepthFirst: spec.order === "depth",
         hasCookies: (url) => cookies.header(url, hosts.settingsOf(hosts.get(new URL(url).host)).cookies) !== "",
-        fetchPage: (request, inspects) => this.fetchPage(request, undefined, { needsFresh: true, inspects }),
+        fetchPage: (request, inspects) =>
+          this.pageFetcher.fetchPage(request, undefined, { needsFresh: true, inspects }),
         fetchData: async (request) =>
-          (await this.fetcher.fetch({ request, job: { kind: "resource" }, needsFresh: true })).outcome,
+          (await this.pageFetcher.fetcher.fetch({ request, job: { kind: "resource" }, needsFresh: true })).outcome,
       });
     parts.signal.addEventListener("abort", () => {
       this.phase = "over";
@@ -199,23 +194,6 @@ export class Crawler {
     await this.learnHosts();
     this.intake.announceAll();
     await this.seeder.seed();
-  }
-
-  async logIn(): Promise<void> {
-    const { fetcher, scope, spec } = this;
-    const { login, locations } = spec.site;
-    if (!login || this.parts.cache?.mode === "offline") return;
-    const place = locations.login ?? "login";
-    const onRenewed = (): void => this.politeness.pumpSoon();
-    const renew = async (): Promise<void> => {
-      this.token = (await logIn(login, place, fetcher)).token;
-      spec.keepSecret(this.token ?? "");
-    };
-    this.session =
-      login.token === undefined
-        ? new Session(login, place, fetcher, onRenewed)
-        : new TokenSession({ fetcher, scope, renew, onRenewed });
-    await this.session.logIn();
   }
 
   start(): void {
@@ -244,44 +222,6 @@ export class Crawler {
     this.log.end();
   }
 
-  /** Fetches and reads one page, and records nothing. */
-  fetchPage(
-    request: PageRequest,
-    turn?: Host,
-    {
-      needsFresh,
-      unlessMatches,
-      inspects = this.parts.inspects,
-    }: Pick<FetchRequest, "needsFresh" | "unlessMatches" | "inspects"> = {},
-  ): Promise<Fetched> {
-    const { to: type, depth, pageNumber = 1, carry, roughDates, referer, isStart, keepsReply } = request;
-    const { now, startedAt } = this.parts;
-    const hasCode = this.spec.site.typesWithCode.includes(type) || undefined;
-    const job: Job =
-      request.sitemap === undefined
-        ? { kind: "page", type, depth, pageNumber, carry, roughDates, now, startedAt, hasCode, keepsReply }
-        : { kind: "sitemap" };
-    return (this.session ?? this.fetcher).fetch(
-      {
-        request,
-        job,
-        referer,
-        isStart,
-        needsFresh,
-        unlessMatches,
-        renders: Boolean(this.spec.site.pages[type]?.render),
-        inspects,
-      },
-      turn,
-    );
-  }
-
-  /** The crawl's own hosts may keep their media behind the login too. */
-  fetchMedia(wanted: FetchRequest): Promise<Fetched> {
-    const { session, scope, fetcher } = this;
-    return (session && scope.trusts(URL.parse(wanted.request.url)?.hostname ?? "") ? session : fetcher).fetch(wanted);
-  }
-
   private mayBegin(): boolean {
     const { progress, maxLead } = this.parts;
     const { pages = Infinity } = this.spec.limits;
@@ -289,11 +229,11 @@ export class Crawler {
       this.phase === "crawling" &&
       this.log.lead < maxLead &&
       progress.requested + this.underWay < pages &&
-      this.fetcher.rendering < this.mostRendering &&
+      this.pageFetcher.fetcher.rendering < this.mostRendering &&
       // A page that waits for a retry has given its turn back.
       (this.underWay === 0 || this.spec.http.concurrency !== 1) &&
       !this.searches?.isDue &&
-      !this.session?.renewal
+      !this.pageFetcher.isRenewing
     );
   }
 
@@ -346,10 +286,10 @@ export class Crawler {
   }
 
   private fetchOrReuse(request: PageRequest, turn: Host): Promise<Fetched> {
-    if (!this.reuse?.covers(request)) return this.fetchPage(request, turn);
+    if (!this.reuse?.covers(request)) return this.pageFetcher.fetchPage(request, turn);
     return this.reuse.fetch(
       request,
-      (unlessMatches) => this.fetchPage(request, turn, { unlessMatches }),
+      (unlessMatches) => this.pageFetcher.fetchPage(request, turn, { unlessMatches }),
       () => this.skipTurn(turn),
     );
   }

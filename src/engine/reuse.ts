@@ -28,6 +28,16 @@ interface Rules {
   mustRead: boolean;
 }
 
+/** What is known of a page from earlier runs, and what it is kept under. */
+interface Earlier {
+  key: string;
+  edition: string;
+  lastmod: string | null;
+  knownLastmod: string | null | undefined;
+  stored: Stored | undefined;
+  isUnchanged: boolean;
+}
+
 const BARE_TIME = /^\s*\{\{\s*\$fetchedAt\s*\}\}\s*$/;
 /** A day has ended in every zone this long after it began in UTC. */
 const DAY_ENDS_MS = 36 * 3_600_000;
@@ -36,10 +46,6 @@ const DAY_ENDS_MS = 36 * 3_600_000;
 function settled(lastmod: string | undefined): string | null {
   if (lastmod === undefined) return null;
   return Date.parse(lastmod) + (lastmod.includes(":") ? 0 : DAY_ENDS_MS) <= Date.now() ? lastmod : null;
-}
-
-function editionOf({ pageNumber, depth }: PageRequest, { edition, readsDepth }: Rules): string {
-  return `${edition}${pageNumber ?? ""} ${readsDepth ? depth : ""}`;
 }
 
 export class Reuse {
@@ -90,10 +96,10 @@ export class Reuse {
 
   /** What the page gave before, if its `lastmod` shows that it has not changed. */
   unchanged(request: PageRequest): Fetched | undefined {
-    const [rules, lastmod] = [this.rules.get(request.to), settled(request.lastmod)];
-    if (!rules || rules.mustRead || lastmod === null) return undefined;
-    const [json, knownLastmod] = this.pages.get(fullKey(request), editionOf(request, rules)) ?? [];
-    return json !== undefined && lastmod === knownLastmod ? this.again(JSON.parse(json) as Stored, rules) : undefined;
+    const rules = this.rules.get(request.to);
+    if (!rules || rules.mustRead || request.lastmod === undefined) return undefined;
+    const { stored, isUnchanged } = this.lookUp(request, rules);
+    return stored && isUnchanged ? this.again(stored, rules) : undefined;
   }
 
   /** `skipTurn` is called in place of `fetch` if the page needs no request. */
@@ -108,11 +114,8 @@ export class Reuse {
       tally(progress.notes.page, `${request.to} computes with the time, so it is not reused`, request.url);
       return fetch();
     }
-    const [key, lastmod] = [fullKey(request), settled(request.lastmod)];
-    const edition = editionOf(request, rules);
-    const [json, knownLastmod] = pages.get(key, edition) ?? [];
-    const stored = json === undefined ? undefined : (JSON.parse(json) as Stored);
-    if (stored && lastmod !== null && lastmod === knownLastmod) {
+    const { key, edition, lastmod, knownLastmod, stored, isUnchanged } = this.lookUp(request, rules);
+    if (stored && isUnchanged) {
       await skipTurn();
       return this.again(stored, rules);
     }
@@ -129,6 +132,14 @@ export class Reuse {
       pages.save(key, edition, lastmod, JSON.stringify({ ...fetched, request: { url, method, body }, outcome: kept }));
     } else if (stored && outcome.kind === "page") pages.forget(key);
     return fetched;
+  }
+
+  private lookUp(request: PageRequest, rules: Rules): Earlier {
+    const [key, lastmod] = [fullKey(request), settled(request.lastmod)];
+    const edition = `${rules.edition}${request.pageNumber ?? ""} ${rules.readsDepth ? request.depth : ""}`;
+    const [json, knownLastmod] = this.pages.get(key, edition) ?? [];
+    const stored = json === undefined ? undefined : (JSON.parse(json) as Stored);
+    return { key, edition, lastmod, knownLastmod, stored, isUnchanged: lastmod !== null && lastmod === knownLastmod };
   }
 
   private again(stored: Stored, { hasTime }: Rules): Fetched {

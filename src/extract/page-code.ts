@@ -5,7 +5,7 @@ import { lazy, nodeHttp, once } from "../base/lazy.ts";
 import { suggest } from "../base/nearest.ts";
 import { MachineProblem, Problem } from "../base/problem.ts";
 import { blame, importUserModule, type UserModule } from "../base/user-code.ts";
-import { type Document } from "../document/document.ts";
+import type { Document } from "../document/document.ts";
 import { decode } from "../document/encoding.ts";
 import { parseLooseJson } from "../document/loose-json.ts";
 import { cheerioNodesOf } from "../document/tree/cheerio-nodes.ts";

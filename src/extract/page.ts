@@ -181,14 +181,12 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
       for (const link of links) link.key = requestKey(link.to, { ...link, url: withoutSession(link.url) });
     const paged = paginate && (await paginate(page));
     const { roughDates } = input.facts;
+    const rowValues = paged ? [...result.values(), ...result.unlinkedRows] : [];
+    const hashes = rowValues.map((row) => digest(steadyJson(row, roughDates)));
     if (roughDates)
       for (const link of [...links, ...result.unlinkedRows, ...toList(paged?.next)])
         link.roughDates = roughDatesIn(link.carry, roughDates);
     if (!paged) return result;
-    const hashes = [
-      ...result.values(),
-      ...result.unlinkedRows.map(({ to, carry: carried }) => ({ to, carry: carried })),
-    ].map((row) => digest(steadyJson(row, roughDates)));
     return Object.assign(result, paged, {
       rowHashes: [...hashes, ...links.map((link) => link.key)],
       passedOver: page.passedOver,

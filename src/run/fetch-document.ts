@@ -32,7 +32,7 @@ export async function fetchDocument(
   request: PageRequest,
   syntax?: Syntax,
 ): Promise<Document | string> {
-  return documentIn((await crawler.fetchPage({ ...request, keepsReply: true })).outcome, request, syntax);
+  return documentIn((await crawler.pageFetcher.fetchPage({ ...request, keepsReply: true })).outcome, request, syntax);
 }
 
 function documentIn(outcome: Outcome, request: PageRequest, syntax?: Syntax): Document | string {
@@ -73,7 +73,7 @@ export function fetchDocuments(
     Promise.all(
       urls.map(async (url) => {
         const request = pageRequestFor({ to: "page", admits: () => true, renders: Boolean(render) }, url);
-        const { outcome } = await crawler.fetchPage({ ...request, isStart: true, keepsReply: true });
+        const { outcome } = await crawler.pageFetcher.fetchPage({ ...request, isStart: true, keepsReply: true });
         const page = documentIn(outcome, request);
         if (typeof page === "string") throw new Problem(`Cannot fetch ${maskPasswords(url)}: ${page}.`);
         return { page, inspection: outcome.inspection };

@@ -41,7 +41,7 @@ export function withProbe<T>(
       };
       const crawler = new Crawler(plan, parts);
       await crawler.learnHosts();
-      await crawler.logIn();
+      await crawler.pageFetcher.logIn();
       return await work(crawler, cache.folder);
     } catch (error) {
       if (error instanceof Problem) error.message = plan.redact(error.message);

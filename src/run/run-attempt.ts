@@ -102,7 +102,7 @@ export class RunAttempt {
             job: wanted.job,
             request: { ...wanted.request, timeout: 0, maxSize: 0, verifyTls: true, allowPrivate: false },
           });
-        return (await (this.crawler as Crawler).fetchMedia(wanted)).outcome;
+        return (await (this.crawler as Crawler).pageFetcher.fetchMedia(wanted)).outcome;
       },
       missedPages: () =>
         this.crawler?.limit ||
@@ -200,7 +200,7 @@ export class RunAttempt {
       this.mediaIndex.forgetFailures();
     }
     if (mode !== "replay") Object.assign(record, { phase: "running", fingerprint: plan.fingerprint });
-    if (crawler.hasPagesLeft || hasMedia) await crawler.logIn();
+    if (crawler.hasPagesLeft || hasMedia) await crawler.pageFetcher.logIn();
     if (mode === "replay") crawler.end(progress.limit);
     else crawler.start();
     if (plan.limits.time !== undefined && mode !== "replay") {

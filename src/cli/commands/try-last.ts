@@ -75,7 +75,7 @@ export function tryLast(plan: Plan, url: URL | undefined, flags: { page?: string
         storedAt,
         body: Buffer.from(reply.content, "base64"),
       });
-      return { type: request.to, ...(await crawler.fetchPage(request)), isLast: false };
+      return { type: request.to, ...(await crawler.pageFetcher.fetchPage(request)), isLast: false };
     },
     fetchedAt,
   );

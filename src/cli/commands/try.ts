@@ -18,7 +18,7 @@ import { print } from "../terminal.ts";
 import { tryLast } from "./try-last.ts";
 
 async function visit(crawler: Crawler, request: PageRequest): Promise<Tried> {
-  const fetched = await crawler.fetchPage(request);
+  const fetched = await crawler.pageFetcher.fetchPage(request);
   return { type: request.to, ...fetched, isLast: await crawler.chainJudge.isLast(request, fetched) };
 }
 
@@ -28,7 +28,7 @@ async function firstRequest(crawler: Crawler, start: Start): Promise<PageRequest
   crawler.scope.name(first.value.url);
   let url: string | undefined = first.value.url.href;
   for (let depth = 0; start.sitemap !== undefined; depth++) {
-    const { outcome }: Fetched = await crawler.fetchPage({ ...sitemapRequestFor(0, url), isStart: true });
+    const { outcome }: Fetched = await crawler.pageFetcher.fetchPage({ ...sitemapRequestFor(0, url), isStart: true });
     const page = outcome.kind === "sitemap" ? outcome.pages.find(start.admits) : undefined;
     url = page ?? (outcome.kind === "sitemap" && depth < 5 ? outcome.sitemaps[0] : undefined);
     if (url === undefined)

@@ -1,7 +1,7 @@
 // One page's own requests. Each is put to the coordinator, and the page is judged by how they fare.
 import type { Protocol } from "devtools-protocol";
 import { Condition } from "../../base/waiting.ts";
-import { type Note } from "../../document/document.ts";
+import type { Note } from "../../document/document.ts";
 import { decode } from "../../document/encoding.ts";
 import type { Render } from "../../extract/render.ts";
 import { headerOf, type HttpRequest } from "../../http/messages.ts";
