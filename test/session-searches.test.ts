@@ -66,6 +66,32 @@ describe("the run fails, and its advice gives each search its own results", () =
     expect((await project({ ...crawl, ...ONE_AT_A_TIME, start }).run()).stderr).toContain("a carry of its own");
   });
 
+  test("where a row's link names only its place in the results", async () => {
+    let word;
+    const site = await serve({
+      "/search": ({ query }) => (
+        (word = query.q),
+        page(
+          range(2)
+            .map((row) => `<a href=/row/${row}>${word}</a>`)
+            .join(""),
+        )
+      ),
+      "*": ({ path }) => page(`<h1>${word} 1.${path.slice(5)}</h1>`),
+    });
+    const pages = { list: { follow: { select: "a", to: "row" } }, row: { fields: { name: "h1" } } };
+    await expectAdvice({ ...crawlOf(site), pages }, 1);
+  });
+
+  test("where the first searches find nothing", async () => {
+    let word;
+    const site = await serve({
+      "/search": ({ query }) => ((word = query.q), redirect("/results", 302, COOKIE)),
+      "/results": () => (WORDS.includes(word) ? listOf(word, 1) : page("<ul></ul><p>No results</p>")),
+    });
+    await expectAdvice(crawlOf(site, { for: { word: ["a", "b", "c", "d", "e", ...WORDS] } }), 1);
+  });
+
   test("where a script asks for the results", async (context) => {
     need(context, "chromium");
     let word;
@@ -85,6 +111,20 @@ describe("the run goes on", () => {
   ])("where pages redirect to one that %s", async ([, results]) => {
     const site = await serve({ "/search": redirect("/results", 302, COOKIE), "/results": results });
     expect((await project(crawlOf(site)).ok()).items).toHaveLength(8);
+  });
+
+  test("where two searches find one page, which links back to the last of them", async () => {
+    let word;
+    const site = await serve({
+      "/search": ({ query }) => ((word = query.q), page(`<a href=/both>${word}</a>`)),
+      "/both": () => page(`<h1>Both</h1><a href=/search?q=${word}>Back</a>`),
+    });
+    const pages = {
+      list: { follow: { select: "a", to: "row" } },
+      row: { fields: { name: "h1" }, follow: { select: "a", to: "list" } },
+    };
+    const start = WORDS.map((one) => `${site.url}/search?q=${one}`);
+    expect((await project({ start, pages }).ok()).items).toEqual([{ name: "Both" }]);
   });
 
   test("where a script's request depends on the session, but gives none of the items", async (context) => {

@@ -8,14 +8,15 @@ import { headerOf } from "../http/messages.ts";
 import { fullKey, type PageRequest } from "../state/frontier.ts";
 import type { DataReply, Outcome } from "../tasks/task.ts";
 import { requestKey, type WebRequest } from "../values/url.ts";
-import { type Item, toText, type Value } from "../values/value.ts";
+import { type Item, toList, toText, type Value } from "../values/value.ts";
 import { dataKeyOf } from "./browser-requests.ts";
 import type { Fetched } from "./fetcher.ts";
 
 export interface SessionSearchesParts {
   site: SiteSpec;
-  /** One page is read at a time, and a chain of next pages ends before the next begins. */
+  /** One page is read at a time. */
   isSerial: boolean;
+  /** What a search leads to is read before the next search. */
   isDepthFirst: boolean;
   hasCookies: (url: string) => boolean;
   /** Neither takes a stored reply. */
@@ -24,32 +25,47 @@ export interface SessionSearchesParts {
 }
 
 /** How a search leads to its results. */
-type Way = "redirect" | "next page" | "script";
+type Way = "redirect" | "next page" | "link" | "script";
 
 interface Pair {
   way: Way;
+  /** The key of the request that both lead to. */
+  key: string;
   first: PageRequest;
   second: PageRequest;
 }
 
 /** Of the first search: the values that the shared request gave it, and those of them that it lacks once the second was made. */
 interface Trial {
+  /** It found nothing, and so shows nothing. */
+  isEmpty: boolean;
   values: Set<string>;
   lost: string[];
 }
 
-const [MOST_REMEMBERED, PAIRS_A_TYPE, ROUNDS] = [5000, 3, 3];
+const [MOST_REMEMBERED, ROUNDS] = [5000, 3];
+/** For each way and page type: how many pairs may be tried, and how many that do no harm end the trying. */
+const [MOST_PAIRS, ENOUGH_HARMLESS] = [30, 3];
 
 function textsIn(value: Value | undefined): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(textsIn);
   return toText(value) === "" ? [] : [toText(value)];
 }
 
+function problemOf({ way, first }: Pair): FinalProblem {
+  const order = way === "next page" || way === "link" ? " and order: depth" : "";
+  const carry = way === "script" ? "" : ", and give each search a carry of its own, as for does";
+  return new FinalProblem(
+    `The site keeps a search in its session, so the results of ${first.url} would be mixed up with those of other ${first.to} pages.`,
+    `Set http.concurrency: 1${order}${carry}.`,
+  );
+}
+
 export class SessionSearches {
   private readonly parts: SessionSearchesParts;
-  /** By what it led to, the first page that did so. `null` once that has been tried. */
+  /** By what it led to, the last page that did so. `null` once that has proved harmless. */
   private readonly leaders = new Map<string, PageRequest | null>();
-  private readonly tried = new Map<string, number>();
+  private readonly counts = new Map<string, { pairs: number; harmless: number }>();
   private readonly due: Pair[] = [];
 
   constructor(parts: SessionSearchesParts) {
@@ -65,49 +81,57 @@ export class SessionSearches {
     if (outcome.kind !== "page" || page.chain !== undefined) return;
     if (redirected) this.noteLead("redirect", requestKey(page.to, request), page);
     if (outcome.next) this.noteLead("next page", outcome.next.key, page);
-    // One trial covers all of a page's requests.
-    for (const key of outcome.dataKeys ?? []) if (!this.isDue) this.noteLead("script", `${page.to} ${key}`, page);
+    // One trial covers all of a page's requests, and one link stands for the rest.
+    outcome.dataKeys?.some((key) => this.noteLead("script", `${page.to} ${key}`, page));
+    if (page.body !== undefined || page.url.includes("?"))
+      outcome.links.some(({ to, key }) => to !== page.to && this.noteLead("link", key, page));
   }
 
   /** Throws if the site keeps a search in its session. */
   async check(): Promise<void> {
-    for (const pair of this.due)
-      if (await this.mixesUp(pair)) {
-        const { way, first } = pair;
-        const order = way === "next page" ? " and order: depth" : "";
-        const carry = way === "script" ? "" : ", and give each search a carry of its own, as for does";
-        throw new FinalProblem(
-          `The site keeps a search in its session, so the results of ${first.url} would be mixed up with those of other ${first.to} pages.`,
-          `Set http.concurrency: 1${order}${carry}.`,
-        );
-      }
+    for (const pair of this.due) {
+      const { way, key, first, second } = pair;
+      const count = this.countOf(way, second);
+      if (count.harmless >= ENOUGH_HARMLESS || this.leaders.get(`${way} ${key}`) === null) continue;
+      const mixesUp = (await this.mixesUp(pair)) ?? (await this.mixesUp({ ...pair, first: second, second: first }));
+      if (mixesUp) throw problemOf(pair);
+      if (mixesUp === undefined) continue;
+      count.harmless++;
+      this.leaders.set(`${way} ${key}`, null);
+    }
     this.due.length = 0;
   }
 
-  private noteLead(way: Way, key: string, second: PageRequest): void {
+  private countOf(way: Way, { to }: PageRequest): { pairs: number; harmless: number } {
+    return this.counts.getOrInsertComputed(`${way} ${to}`, () => ({ pairs: 0, harmless: 0 }));
+  }
+
+  /** Gives whether it makes a pair that must be tried. */
+  private noteLead(way: Way, key: string, second: PageRequest): boolean {
     const { isSerial, isDepthFirst, hasCookies } = this.parts;
-    const [name, kind] = [`${way} ${key}`, `${way} ${second.to}`];
-    const [first, count] = [this.leaders.get(name), this.tried.get(kind) ?? 0];
-    if (first === undefined && this.leaders.size >= MOST_REMEMBERED) this.leaders.clear();
-    if (first === undefined) this.leaders.set(name, second);
-    if (!first || count >= PAIRS_A_TYPE) return;
+    const name = `${way} ${key}`;
+    const [first, count] = [this.leaders.get(name), this.countOf(way, second)];
+    if (first === null || count.pairs >= MOST_PAIRS || count.harmless >= ENOUGH_HARMLESS) return false;
+    if (!first && this.leaders.size >= MOST_REMEMBERED) this.leaders.clear();
+    this.leaders.set(name, second);
+    if (!first) return false;
     // Only a browser makes something else of one request, by what it types.
     const isSame = way === "script" ? fullKey(first) === fullKey(second) : first.key === second.key;
     // Without a carry of its own, the second search's results would be taken for a page that the run has had.
     const isSafe =
       isSerial && (way === "script" || (first.variant !== second.variant && (way === "redirect" || isDepthFirst)));
-    if (isSame || isSafe || !hasCookies(second.url)) return;
-    this.leaders.set(name, null);
-    this.tried.set(kind, count + 1);
-    this.due.push({ way, first, second });
+    if (isSame || isSafe || !hasCookies(second.url)) return false;
+    count.pairs++;
+    this.due.push({ way, key, first, second });
+    return true;
   }
 
-  /** A page that changes by itself also loses values, but not the same ones each time, and not more than it varies in. */
-  private async mixesUp(pair: Pair): Promise<boolean> {
+  /** A page that changes by itself also loses values, but not the same ones each time, and not more than it varies in. Gives nothing if the first search finds nothing. */
+  private async mixesUp(pair: Pair): Promise<boolean | undefined> {
     const trials: Trial[] = [];
     while (trials.length < ROUNDS) {
       const trial = await (pair.way === "script" ? this.tryScripts(pair) : this.tryPages(pair));
-      if (trial.lost.length === 0) return false;
+      if (trial.lost.length === 0) return trial.isEmpty ? undefined : false;
       trials.push(trial);
     }
     const [{ values, lost }] = trials as [Trial];
@@ -116,24 +140,24 @@ export class SessionSearches {
     return lost.filter((value) => losses.every((loss) => loss.has(value))).length > varying.length;
   }
 
-  private async tryPages({ way, first, second }: Pair): Promise<Trial> {
+  private async tryPages({ way, key, first, second }: Pair): Promise<Trial> {
     const { parts } = this;
     const { outcome, request } = await parts.fetchPage(first);
-    const { url, method, body, headers } = (way === "next page" && outcome.kind === "page" && outcome.next) || request;
-    const pageNumber = way === "next page" ? 2 : 1;
-    const results = {
-      ...first,
-      url,
-      method,
-      body,
-      headers,
-      pageNumber,
-      referer: pageNumber > 1 ? request.url : first.referer,
-    };
-    const values = this.valuesOf(first, way === "next page" ? (await parts.fetchPage(results)).outcome : outcome);
+    const links = outcome.kind === "page" ? (way === "link" ? outcome.links : toList(outcome.next)) : [];
+    const link = way === "redirect" ? undefined : links.find((one) => one.key === key);
+    if (!link && way !== "redirect") return { isEmpty: true, values: new Set(), lost: [] };
+    const { url, method, body, headers } = request;
+    const results: PageRequest = link
+      ? { ...link, depth: first.depth, pageNumber: way === "link" ? 1 : 2, referer: url }
+      : { ...first, url, method, body, headers };
+    // A row's page may well link back to the last search, and be the same page all the same.
+    const valuesIn = (read: Outcome): Set<string> =>
+      this.valuesOf(results, way === "link" && read.kind === "page" && read.count > 0 ? { ...read, links: [] } : read);
+    const values = valuesIn(link ? (await parts.fetchPage(results)).outcome : outcome);
     await parts.fetchPage(second);
     const { outcome: later } = await parts.fetchPage(results);
-    return { values, lost: later.kind === "page" ? [...values.difference(this.valuesOf(first, later))] : [] };
+    const lost = later.kind === "page" ? [...values.difference(valuesIn(later))] : [];
+    return { isEmpty: values.size === 0, values, lost };
   }
 
   private async tryScripts({ first, second }: Pair): Promise<Trial> {
@@ -143,19 +167,21 @@ export class SessionSearches {
     const theirs = (await parts.fetchPage(second, true)).outcome.dataKeys ?? [];
     const isShared = ({ request }: DataReply): boolean => theirs.includes(dataKeyOf(request));
     const elsewhere = [plain, ...data.filter((reply) => !isShared(reply)).map(({ text }) => text)].join(" ");
-    const found = [...this.valuesOf(first, outcome)].filter((value) => !elsewhere.includes(value));
+    const given = this.valuesOf(first, outcome);
+    const isEmpty = given.size === 0;
+    const found = [...given].filter((value) => !elsewhere.includes(value));
     const givers = data.filter((reply) => isShared(reply) && found.some((value) => reply.text.includes(value)));
     const values = new Set(found.filter((value) => givers.some(({ text }) => text.includes(value))));
     let later = "";
     for (const { request } of givers) {
       const { kind, raw } = await parts.fetchData(request);
-      if (kind !== "resource" || !raw) return { values, lost: [] };
+      if (kind !== "resource" || !raw) return { isEmpty, values, lost: [] };
       later += decode(
         { content: Buffer.from(raw.body, "base64"), contentType: headerOf(raw, "content-type") ?? "" },
         true,
       );
     }
-    return { values, lost: [...values].filter((value) => !later.includes(value)) };
+    return { isEmpty, values, lost: [...values].filter((value) => !later.includes(value)) };
   }
 
   /** What the page itself gave. */
