@@ -27,6 +27,7 @@ test.for([
   ["new rows and no next page", { hasNext: false }, {}, "read"],
   ["until holds", { isLast: true }, {}, "read"],
   ["until holds for a failure", { reply: "failed", isLast: true }, {}, "ended"],
+  ["repeats that say there is more, and lead back", { ...REPEATS, ...CURSOR, isCircular: true }, {}, "blocked"],
   ["a failure", { reply: "failed" }, {}, "blocked"],
   ["404, counted", { reply: "gone" }, {}, "ended"],
   ["404, though the pager led there", { reply: "gone" }, { isListed: true }, "blocked"],

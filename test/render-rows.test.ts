@@ -128,6 +128,14 @@ test("a list that goes on past the most scrolls is counted", async (context) => 
   ]);
 });
 
+test("a button that is still there after 100 clicks fails its page, unless maxClicks says where to stop", async (context) => {
+  const html = `<ul id=list></ul><button onclick="list.innerHTML += '<li><b>' + (list.children.length + 1) + '</b>'">More</button>`;
+  const endless = await crawl(context, html, { click: "button" });
+  expect([endless.code, endless.stderr]).toEqual([1, expect.stringMatching(/after 100 clicks[^]*maxClicks/)]);
+  const { code, items } = await crawl(context, html, { click: "button", maxClicks: 3 });
+  expect([code, ids(items)]).toEqual([0, range(3)]);
+});
+
 test("a data request that answers 503 is retried, and then fails its page", async (context) => {
   const html = `<ul id=list><li><b>0</b></ul><script>${LOADER} more()</script>`;
   let refusals = 1;

@@ -1,6 +1,6 @@
 // A site that keeps a search in its session must never give one search the results of another.
 import { describe, expect, test } from "vitest";
-import { project } from "./support/command.ts";
+import { project, until } from "./support/command.ts";
 import { need } from "./support/programs.ts";
 import { range, redirect, reply, serve } from "./support/site.ts";
 
@@ -102,6 +102,31 @@ describe("the run fails, and its advice gives each search its own results", () =
     });
     await expectAdvice(crawlOf(site, { url: `${site.url}/search` }, TYPING), 1);
   });
+});
+
+test("a limit that ends the run during the second search does not hide it", async () => {
+  let word;
+  const site = await serve({
+    "/search": ({ query }) => ((word = query.q), redirect(`/results`, 302, COOKIE)),
+    "/results": async () => {
+      const isSecond = site.hits("/results") === 2;
+      await until(() => site.paths().length > 3 && (!isSecond || run.output.stdout !== ""));
+      return listOf(word, 1);
+    },
+  });
+  const run = project({ ...crawlOf(site, { for: { word: WORDS.slice(0, 2) } }), limits: { items: 1 } }).start();
+  expect(await run.done).toMatchObject({ code: 1, stderr: expect.stringContaining("keeps a search in its session") });
+});
+
+test("retry refuses a page that may show another search's results", async () => {
+  let word;
+  const site = await serve({
+    "/search": ({ query }) => listOf((word = query.q), 1, "/more"),
+    "/more": () => (word === "mug" ? reply(403) : listOf(word, 2)),
+  });
+  const shop = project({ ...crawlOf(site, {}, { paginate: "a" }), ...ONE_AT_A_TIME });
+  expect((await shop.run()).code).toBe(1);
+  expect(await shop.run(["retry"])).toMatchObject({ code: 2, stderr: expect.stringContaining("whole crawl again") });
 });
 
 describe("the run goes on", () => {

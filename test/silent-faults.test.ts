@@ -1,10 +1,10 @@
 // Cases that could end well with wrong, missing or repeated data.
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
-import { project, read, withItems } from "./support/command.ts";
+import { parseLines, project, read, until, withItems } from "./support/command.ts";
 import { rowsInSqlite } from "./support/readers.ts";
 import { startMongo } from "./support/servers.ts";
-import { links, range, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
+import { ids, links, range, redirect, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
 
 const NO_RETRIES = { http: { retries: 0 } };
 const told = (items) => items.map(({ id, change }) => `${id} ${change}`);
@@ -129,11 +129,47 @@ test("changes: a new file whose download fails is told once, when it has come", 
   expect((await shop.ok()).items).toMatchObject([{ change: "changed", before: { file_urls: "/1.bin" } }]);
 });
 
-test("a captcha is no item, although it is as large as the pages around it and has their heading", async () => {
+test.for([
+  ["has few of their fields", { id: "h1", price: ".price" }, "class=g-recaptcha"],
+  ["has all of their fields", { id: "h1" }, "data-sitekey=abc"],
+])("a captcha that is as large as the pages around it, and %s, is never printed", async ([, fields, mark]) => {
   const product = ({ path }) =>
     `<nav class=menu><a href=/>Shop</a><a href=/help>Help</a></nav><main><h1>${path}</h1><p class=price>$5</p></main>`;
-  const captcha = `<div class=wall><h1>Are you human?</h1><div class=g-recaptcha></div></div><script>${"/**/".repeat(99)}</script>`;
-  const site = await serveShop(20, { "*": product, "/p/15": captcha });
-  const { items, stats } = await project(shopCrawl(site, {}, { fields: { id: "h1" } })).ok();
-  expect([items.length, Object.keys(stats.pages.failed)]).toEqual([19, [expect.stringContaining("Are you human?")]]);
+  const captcha = `<div class=wall><h1>Are you human?</h1><div ${mark}></div></div><script>${"/**/".repeat(99)}</script>`;
+  // The crawl cannot end before the pipeline has passed the captcha's place.
+  const last = async (seen) => (await until(() => run.output.stdout.includes("/p/19")), product(seen));
+  const site = await serveShop(20, { "*": product, "/p/15": captcha, "/p/20": last });
+  const pages = { list: { follow: { select: "a", to: "product" } }, product: { fields } };
+  const run = project({ start: site.url, http: { concurrency: 1 }, pages }).start();
+  const { code, stdout, stderr } = await run.done;
+  expect([code, parseLines(stdout).length, stderr]).toEqual([0, 19, expect.stringContaining("Are you human?")]);
+});
+
+test("a page with a captcha in the site's own layout is an item", async () => {
+  const product = ({ path }, _, form = "") =>
+    `<nav class=menu><a href=/>Shop</a></nav><main><h1>${path}</h1>${form}</main>`;
+  const site = await serveShop(5, {
+    "*": product,
+    "/p/5": (seen) => product(seen, null, "<form><p data-sitekey=abc></form>"),
+  });
+  const pages = { list: { follow: { select: "a", to: "product" } }, product: { fields: { id: "h1" } } };
+  expect((await project({ start: site.url, http: { concurrency: 1 }, pages }).ok()).items).toHaveLength(5);
+});
+
+test("a product that redirects to its list is no item", async () => {
+  const list = `<h1>0</h1><p class=price>$1</p>${links(range(20).map((id) => `/p/${id}`))}`;
+  const site = await serveShop(20, { "/": list, "/p/20": redirect("/", 301) });
+  const { items, stats } = await project(shopCrawl(site)).ok();
+  expect([ids(items), Object.keys(stats.pages.failed)]).toEqual([range(19), ["it redirects to a list page"]]);
+});
+
+test.for([
+  [{ price: "12.500" }, "$.price", undefined, null],
+  [{ price: "12.500" }, "$.price", "en", 12.5],
+  [{ price: "12.500" }, "$.price", "de", 12_500],
+  [{ price: "12.500 €" }, "$.price", undefined, 12_500],
+  ["<html lang=en><p>$3.459/gal", "p", undefined, null],
+  ["<html lang=es><p>$3.459", "p", undefined, 3459],
+])("three digits after the point in %j (%s), with the locale %s, give %s", async ([content, select, locale, price]) => {
+  expect(await read(content, { price: { select, type: "price" }, found: select }, { locale })).toMatchObject({ price });
 });

@@ -77,6 +77,10 @@ export class Delivery {
     return this.state.wasDelivered(key);
   }
 
+  keysFrom(name: string, start: string): string[] {
+    return this.state.keysFrom(name + start).map((key) => key.slice(name.length));
+  }
+
   /** Gives the ack that takes this one's place. If it ends as delivered, later runs know the key. */
   remember(ack: Ack, key: string): Ack {
     const successor = new Ack(this.observer, {

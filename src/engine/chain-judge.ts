@@ -1,16 +1,18 @@
 // Fetches a page of a chain until there is a verdict on it. It reads the state, and changes nothing there.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Outline } from "../extract/outline.ts";
-import { paginateOf, type SiteSpec } from "../extract/page-graph.ts";
+import { isList, paginateOf, type SiteSpec } from "../extract/page-graph.ts";
 import type { PaginateOptions } from "../extract/page-options.ts";
 import { compileUntil, type Until } from "../extract/until.ts";
 import { placeFromSpec } from "../extract/site.ts";
 import { backOff } from "../politeness/pace.ts";
+import type { Place } from "../schema/place.ts";
 import type { ChainStore } from "../state/chain-store.ts";
 import type { Lease, PageRequest, Trail } from "../state/frontier.ts";
 import type { Outlines } from "../state/outlines.ts";
 import { failure, isGone, type Outcome } from "../tasks/task.ts";
 import { requestKey } from "../values/url.ts";
+import { gapBefore, overlapOf, type Refetch } from "./chain-seams.ts";
 import { type ChainEvidence, type ChainVerdict, judgeChain, type Paging } from "./chain-verdict.ts";
 import type { Fetched } from "./fetcher.ts";
 import { compareOutlines, type Likeness } from "./likeness.ts";
@@ -18,6 +20,8 @@ import { compareOutlines, type Likeness } from "./likeness.ts";
 export interface Judged extends Fetched {
   /** Absent for a page of no chain. If it is `blocked`, the outcome says why. */
   verdict?: ChainVerdict;
+  /** How many of its first items the page before gave too. */
+  overlap?: number;
 }
 
 export interface ChainJudgeParts {
@@ -29,6 +33,12 @@ export interface ChainJudgeParts {
   /** Fetches a page from the site itself, not from the cache. */
   fetchAgain(request: PageRequest): Promise<Fetched>;
   retriesFor(url: string): number;
+}
+
+interface ChainType {
+  options: PaginateOptions;
+  place: Place;
+  until: Until | undefined;
 }
 
 /** A request that was queued under format 1 has none. */
@@ -85,17 +95,18 @@ function describeBlock(
 
 export class ChainJudge {
   private readonly parts: ChainJudgeParts;
-  private readonly types = new Map<string, { options: PaginateOptions; until: Until | undefined }>();
+  private readonly types = new Map<string, ChainType>();
 
   constructor(parts: ChainJudgeParts) {
     this.parts = parts;
     for (const [type, page] of Object.entries(parts.site.pages)) {
       const options = paginateOf(page);
-      const place = placeFromSpec(parts.site).at("pages", type, "paginate", "until");
+      const place = placeFromSpec(parts.site).at("pages", type, "paginate");
       if (options)
         this.types.set(type, {
           options,
-          until: options.until === undefined ? undefined : compileUntil(options.until, place, {}),
+          place,
+          until: options.until === undefined ? undefined : compileUntil(options.until, place.at("until"), {}),
         });
     }
   }
@@ -111,7 +122,7 @@ export class ChainJudge {
       let verdict = judgeChain(evidence);
       if (verdict.kind === "unsure")
         verdict = { kind: (await this.isContradicted(lease, fetched)) ? "blocked" : "ended" };
-      if (verdict.kind !== "blocked") return { ...fetched, verdict };
+      if (verdict.kind !== "blocked") return this.checkSeam(lease, { ...fetched, verdict }, evidence);
       if (request.chain === undefined) return fetched;
       // A failure has had its retries.
       if (fetched.outcome.kind !== "page" || tries > this.parts.retriesFor(request.url))
@@ -119,6 +130,21 @@ export class ChainJudge {
       await sleep(backOff(tries), undefined, { signal: this.parts.signal });
       fetched = await this.parts.fetchAgain(request);
     }
+  }
+
+  private async checkSeam({ request }: Lease, judged: Judged, { paging, isLast }: ChainEvidence): Promise<Judged> {
+    const { chain, to, pageNumber = 1 } = request;
+    const { outcome, verdict } = judged;
+    const { options, place } = this.types.get(to) as ChainType;
+    const page = verdict?.kind === "read" && outcome.kind === "page" ? outcome : undefined;
+    if (chain === undefined || options.merge || (!page && (verdict?.kind !== "ended" || isLast))) return judged;
+    const refetch: Refetch = async (other) =>
+      (await this.parts.fetchAgain({ ...request, ...other, pageNumber: pageNumber - 1 })).outcome;
+    const gap = await gapBefore(request, page, { chain, chains: this.parts.chains, options, place, refetch });
+    if (gap) return { ...judged, verdict: { kind: "blocked" }, outcome: gap };
+    return page && isList(this.parts.site.pages[to])
+      ? { ...judged, overlap: await overlapOf(request, page, paging === "cursor", refetch) }
+      : judged;
   }
 
   /** Whether the page's `until` holds. */
@@ -160,13 +186,18 @@ export class ChainJudge {
       landing !== request.key &&
       (hasLostCount(request.url, fetched.request.url, options.param) || this.parts.isTaken({ key: landing, variant }));
     const failedRows = page?.notes.filter(({ kind }) => kind === "item").length ?? 0;
+    const saysMore =
+      page !== undefined &&
+      rowHashes.length > 0 &&
+      (page.hasMore || (page.total ?? 0) > (request.trail?.taken ?? Infinity));
     return {
       paging: pagingOf(options),
       trail: request.chain === undefined ? undefined : (request.trail ?? UNKNOWN_TRAIL),
       reply: page ? (hasMoved ? "moved" : "page") : isGone(outcome) || outcome.status === 204 ? "gone" : "failed",
       isLast: await this.isLast(request, fetched),
       hasNext: page?.next !== undefined,
-      listsNext: page?.listsNext === true,
+      listsNext: page?.listsNext === true || saysMore,
+      isCircular: saysMore && !page.otherNexts && this.parts.isTaken({ key: page.next?.key ?? "", variant }),
       hasOtherPager: page?.otherPager !== undefined,
       rows: rowHashes.length + passedOver.length + failedRows,
       newRows: chains.countNew(chain, rowHashes),

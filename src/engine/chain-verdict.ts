@@ -14,8 +14,10 @@ export interface ChainEvidence {
   /** The user's `until` holds. */
   isLast: boolean;
   hasNext: boolean;
-  /** Its own pager leads on. */
+  /** Its own pager leads on, or it says that there are more rows. */
   listsNext: boolean;
+  /** It says that there are more rows, but its next page is one that the run has had. */
+  isCircular: boolean;
   /** It links to a second page by some other way than `param`. */
   hasOtherPager: boolean;
   /** Its rows and links: all, and those new to the chain that were taken or ruled out. */
@@ -70,6 +72,7 @@ export function judgeChain(page: ChainEvidence): ChainVerdict {
   if (page.newRuledOut > 0)
     return { kind: "read", leadsOn: leadsOn && (paging !== "counted" || 2 * rows > trail.mostRows) };
   if (reply === "moved") return { kind: paging === "linked" ? "blocked" : "ended" };
+  if (leadsOn && page.isCircular) return { kind: "blocked" };
   const mayHaveMoved = page.isNewSinceResume || ((paging === "linked" || page.listsNext) && trail.idle < MOST_REPEATS);
   if (leadsOn && mayHaveMoved) return { kind: "repeats", leadsOn };
   // A site may give its short last page for any later number. A full page that keeps leading on is no end.

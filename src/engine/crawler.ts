@@ -8,11 +8,12 @@ import type { Fetched, FetcherParts } from "./fetcher.ts";
 import { PageFetcher } from "./page-fetcher.ts";
 import { Frontier, fullKey, type Lease, type PageRequest } from "../state/frontier.ts";
 import { ChainStore } from "../state/chain-store.ts";
+import { FailedPages } from "../state/failures.ts";
 import { Outlines } from "../state/outlines.ts";
 import { ChainJudge, type Judged } from "./chain-judge.ts";
 import { Hosts } from "./hosts.ts";
 import { Intake } from "./intake.ts";
-import { ItemLog } from "../state/item-log.ts";
+import { type Entry, ItemLog } from "../state/item-log.ts";
 import type { IncrementalState } from "../state/incremental-state.ts";
 import type { HttpOptions, Limits, Order } from "./options.ts";
 import type { Progress } from "../state/progress.ts";
@@ -76,8 +77,6 @@ export class Crawler {
   readonly intake: Intake;
   readonly scope: Scope;
   readonly chainJudge: ChainJudge;
-  /** Items that the pipeline has taken have turned out to be from error pages. */
-  hasRetracted = false;
   /** The limit that ended the crawl. */
   limit: "pages" | "items" | "time" | undefined;
   private readonly spec: CrawlSpec;
@@ -89,7 +88,7 @@ export class Crawler {
   private readonly keptReplies: KeptReplies;
   private readonly sitemaps: SitemapParts;
   private readonly seeder: Seeder;
-  private readonly searches: SessionSearches | undefined;
+  readonly searches: SessionSearches | undefined;
   private isChecking = false;
   private isSeeding = false;
   private phase: "preparing" | "crawling" | "over" = "preparing";
@@ -163,6 +162,7 @@ export class Crawler {
     if (parts.cache?.mode !== "offline")
       this.searches = new SessionSearches({
         site: spec.site,
+        progress,
         isSerial: spec.http.concurrency === 1,
         isDepthFirst: spec.order === "depth",
         hasCookies: (url) => cookies.header(url, hosts.settingsOf(hosts.get(new URL(url).host)).cookies) !== "",
@@ -201,6 +201,10 @@ export class Crawler {
     this.advance();
   }
 
+  entries(): AsyncIterable<Entry[]> {
+    return this.log.read((count) => this.pulled(count));
+  }
+
   /** The pipeline has taken items, which may leave room for more pages. */
   pulled(count: number): void {
     this.log.pulled += count;
@@ -217,7 +221,7 @@ export class Crawler {
     this.limit = limit;
     if (limit !== "items" && limit) this.parts.progress.limit = limit;
     if (limit && this.hasPagesLeft) this.parts.progress.hasUnfetched = true;
-    this.hasRetracted = this.committer.conclude(limit !== undefined).some((entry) => entry <= this.log.lastRead);
+    this.committer.conclude(limit !== undefined);
     this.parts.database.commit();
     this.log.end();
   }
@@ -251,7 +255,8 @@ export class Crawler {
         this.frontier.finish(lease);
         await this.skipTurn(host);
       } else {
-        const fetched = await this.fetchOrReuse(lease.request, host);
+        const fetching = this.fetchOrReuse(lease.request, host);
+        const fetched = await (this.searches?.watch(lease.request, fetching) ?? fetching);
         const judged: Judged = this.chainJudge.judges(lease.request)
           ? await this.chainJudge.judge(lease, fetched)
           : fetched;
@@ -262,7 +267,6 @@ export class Crawler {
         while (this.phase !== "over" && !slices.next().done) await new Promise(setImmediate);
         if (this.phase === "over") return;
         this.committer.record(lease, judged);
-        this.searches?.note(lease.request, fetched);
         if (fetched.outcome.reply && judged.verdict?.kind !== "ended")
           this.keptReplies.add(lease, fetched.outcome.reply);
         this.frontier.finish(lease);
@@ -331,6 +335,8 @@ export class Crawler {
     }
     if (!this.isSeeding && this.seeder.isDue) this.refill().catch(this.parts.fail);
     if (!this.hasPagesLeft) {
+      if (this.spec.isIncremental) this.intake.offerOverdue(new FailedPages(database), this.spec.site.pages);
+      if (this.hasPagesLeft) return this.politeness.pumpSoon();
       if (this.spec.isIncremental) this.committer.logOverdue();
       return this.end();
     }

@@ -37,7 +37,8 @@ export class FailureRecorder {
     const { request } = lease;
     const { cause, fix, status } = outcome;
     const figures = figuresOf(this.progress, typeOf(request));
-    const isDeadLink = isGone(outcome) && !request.isStart && request.sitemap === undefined;
+    const isDeadLink =
+      request.missedRuns !== undefined || (isGone(outcome) && !request.isStart && request.sitemap === undefined);
     tally(failures.pages, cause, request.url, fix);
     tally(isDeadLink ? figures.gone : figures.failed, cause, request.url, fix);
     if (!isDeadLink) failures.counted++;

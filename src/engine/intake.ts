@@ -1,6 +1,7 @@
 // The one way into the frontier: scope, depth and the seen set are checked here.
 import { merged } from "../base/merged.ts";
 import type { Link } from "../extract/links.ts";
+import { isList, type SiteSpec } from "../extract/page-graph.ts";
 import type { FailedPages } from "../state/failures.ts";
 import { repeatsItself } from "./endless-sites.ts";
 import { OUTSIDE } from "./fetcher.ts";
@@ -86,6 +87,15 @@ export class Intake {
     }
     progress.failures = noFailures();
     for (const figures of Object.values(progress.types)) Object.assign(figures, { failed: {}, gone: {} });
+  }
+
+  /** Queues the pages with items that earlier runs could not read, and that this run has not come to by itself. */
+  offerOverdue(failed: FailedPages, types: SiteSpec["pages"]): void {
+    for (const request of failed.takeOverdue()) {
+      const { to, key, depth, referer, missedRuns = 0 } = request;
+      if (!isList(types[to]) && !this.parts.frontier.has(key))
+        this.offer({ ...request, missedRuns: missedRuns + 1 }, depth, referer);
+    }
   }
 
   private refusalOf(url: string, hostname: string, depth: number): string | undefined {

@@ -1,4 +1,5 @@
 // Compares a page that has no rows with one of its kind that had some. It goes by structure, since words differ by language.
+import { HAS_MORE } from "../extract/list-signs.ts";
 import type { JsonOutline, MarkupOutline, Outline } from "../extract/outline.ts";
 import { excerpt, isEmpty, toText } from "../values/value.ts";
 
@@ -21,11 +22,8 @@ export interface Likeness {
 /** A filter bar and a pager go with the rows, so most of a frame may be missing, but not nearly all. */
 const LEAST_KEPT = 0.15;
 
-/** An API's keys are English, whatever its language. These say how the request went, and whether the list goes on. */
-const [OUTCOME, HAS_MORE] = [
-  /\.(is_?)?(success|ok|status|(status|err|error|ret)?_?code|errno)$/i,
-  /\.has_?(more|next)(_?pages?)?$/i,
-];
+/** An API's keys are English, whatever its language. These say how the request went. */
+const OUTCOME = /\.(is_?)?(success|ok|status|(status|err|error|ret)?_?code|errno)$/i;
 
 const likeness = (kind: Likeness["kind"], difference = "", more: Partial<Likeness> = {}): Likeness => ({
   kind,
@@ -87,6 +85,14 @@ function compareJson(full: JsonOutline, page: JsonOutline): Likeness {
   });
   const said = first && `it has ${first[0]}${Array.isArray(first[1]) ? "" : `: "${excerpt(toText(first[1]))}"`}`;
   const list = page.values[holder];
+  const rest = Object.entries(page.values);
+  // Some APIs leave out what is empty, and give the rest as before.
+  if (
+    list === undefined &&
+    rest.length > 0 &&
+    rest.every(([path, value]) => value === full.values[path] && !HAS_MORE.test(path))
+  )
+    return likeness("remark", `it has no list at ${holder}`, { hasHolder: true });
   // Some languages write an empty list as null. An error can be written so too, so that takes more evidence.
   if (!Array.isArray(list) && (list !== null || said || holder === "$"))
     return likeness("other", said ?? `it has no list at ${holder}`);

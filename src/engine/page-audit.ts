@@ -1,14 +1,20 @@
 // Finds, at the crawl's end, the pages that answered well but were not what was asked for.
-import type { SiteSpec } from "../extract/page-graph.ts";
+import { CAPTCHA, type Outline } from "../extract/outline.ts";
+import { followsOf, isList, type SiteSpec } from "../extract/page-graph.ts";
+import { selectedFields } from "../extract/page.ts";
 import type { Database } from "../state/database.ts";
+import type { Frontier, PageRequest } from "../state/frontier.ts";
 import type { Outlines } from "../state/outlines.ts";
 import { figuresOf, type Progress } from "../state/progress.ts";
 import { ODD, type Suspect, type SuspectGroup, Suspects } from "../state/suspects.ts";
 import { type Failure, failure } from "../tasks/task.ts";
+import { requestKey, type WebRequest } from "../values/url.ts";
 import { compareOutlines, isEmptyList } from "./likeness.ts";
 
 /** A page is kept in mind for this many others, in case the same comes again. */
 const REMEMBERED = 2000;
+/** A class or an id. Those are English in any language. */
+const ERROR_NAME = /^n.*(error|danger|fail)/i;
 const [FEW, MANY] = [3, 5];
 const TRY = "runcrawl try FILE URL shows what the selectors see.";
 
@@ -20,16 +26,26 @@ function nameOf(url: string, body = ""): string {
   return `${host} ${/[^/]*\/?(index\.\w+)?$/.exec(pathname)?.[0]} ${(pathname + search).match(/\d+/g)?.join() ?? ""} ${body.slice(0, 200)}`;
 }
 
+interface PageAuditParts {
+  database: Database;
+  site: SiteSpec;
+  progress: Progress;
+  outlines: Outlines;
+  frontier: Frontier;
+}
+
 export class PageAudit {
   private readonly site: SiteSpec;
   private readonly progress: Progress;
   private readonly outlines: Outlines;
+  private readonly frontier: Frontier;
   private readonly suspects: Suspects;
   /** By fingerprint: the one page that had it, or `null` once there are more. */
   private recent = new Map<string, Suspect | null>();
   private older = new Map<string, Suspect | null>();
 
-  constructor(database: Database, site: SiteSpec, progress: Progress, outlines: Outlines) {
+  constructor({ database, site, progress, outlines, frontier }: PageAuditParts) {
+    this.frontier = frontier;
     this.site = site;
     this.progress = progress;
     this.outlines = outlines;
@@ -47,6 +63,47 @@ export class PageAudit {
     this.recent.set(fingerprint, first === undefined ? page : null);
     for (const one of first === undefined ? [] : [first ?? [], page].flat())
       this.suspects.add(fingerprint, nameOf(one.lease.request.url, one.lease.request.body), one);
+  }
+
+  /** Whether the other pages of its type are to be compared with this one. */
+  isModel(type: string, url: string, filled: number): boolean {
+    if (isList(this.site.pages[type])) return true;
+    return filled === figuresOf(this.progress, type).mostFilled && 2 * filled > this.mostFilled(type, url);
+  }
+
+  withFills(type: string, outline: Outline, filled: number): Outline {
+    return { ...outline, fills: [filled, selectedFields(this.site.pages[type] ?? {}).length] };
+  }
+
+  /** A list with no rows may be in the site's own layout, and have an error message in their place. */
+  showsError(type: string, url: string, outline: Outline): boolean {
+    const full = this.outlines.ofType(type, url);
+    const known = new Set(full?.kind === "markup" ? full.frame : []);
+    return (
+      outline.kind === "markup" && outline.frame.some((feature) => ERROR_NAME.test(feature) && !known.has(feature))
+    );
+  }
+
+  /** A shop sends the links of products that it no longer has to their list, or to its home page. */
+  judgeRedirect(asked: PageRequest, landing: WebRequest): Failure | undefined {
+    const { pages } = this.site;
+    const isTakenAs = (type: string, { url }: WebRequest): boolean => this.frontier.has(requestKey(type, { url }));
+    if (isList(pages[asked.to]) || asked.isStart) return undefined;
+    const list = Object.entries(pages).find(
+      ([type, page]) =>
+        isList(page) && followsOf(page).length > 0 && isTakenAs(type, landing) && !isTakenAs(type, asked),
+    );
+    return (
+      list &&
+      failure(`it redirects to a ${list[0]} page`, "lasting", "If such links are to be expected, raise expect.failed.")
+    );
+  }
+
+  /** A run with `once` may read no other page of the type, so earlier runs count too, if the type has as many fields. */
+  private mostFilled(type: string, url: string): number {
+    const [filled = 0, of] = this.outlines.ofType(type, url)?.fills ?? [];
+    const earlier = of === selectedFields(this.site.pages[type] ?? {}).length ? filled : 0;
+    return Math.max(earlier, figuresOf(this.progress, type).mostFilled);
   }
 
   /** Gives each page that has failed after all, once. */
@@ -85,16 +142,18 @@ export class PageAudit {
     return names >= MANY && size > share * requested;
   }
 
-  private judgeSparse({ lease: { request }, url, outline, filled }: Suspect): Failure | undefined {
+  /** By the pages that have been read so far. */
+  judgeSparse({ lease: { request }, url, outline, filled }: Suspect): Failure | undefined {
     const { to } = request;
-    const full = 2 * filled <= figuresOf(this.progress, to).mostFilled ? this.outlines.ofType(to, url) : undefined;
-    const likeness = full && outline && compareOutlines(full, outline, false);
-    if (likeness?.kind !== "other" || outline?.kind === "json") return undefined;
-    return failure(
-      `a ${to} page has few of its fields, and ${likeness.difference}`,
-      "transient",
-      `A block or an outage? ${TRY}`,
-    );
+    if (outline?.kind !== "markup") return undefined;
+    const isSparse = 2 * filled <= this.mostFilled(to, url);
+    const full = isSparse || outline.challenges.includes(CAPTCHA) ? this.outlines.ofType(to, url) : undefined;
+    if (full === undefined) return undefined;
+    // A contact page has a captcha too, but in the site's own layout.
+    const { kind, difference } = compareOutlines(full, isSparse ? outline : { ...outline, challenges: [] }, false);
+    if (kind !== "other") return undefined;
+    const sign = isSparse ? "few of its fields" : CAPTCHA;
+    return failure(`a ${to} page has ${sign}, and ${difference}`, "transient", `A block or an outage? ${TRY}`);
   }
 
   private judgeEmpty({ lease: { request }, url, outline }: Suspect): Failure | undefined {

@@ -1,43 +1,32 @@
 // Writes down what came of a page. Each method runs without a pause, so all that it writes falls in one transaction.
 import type { Link } from "../extract/links.ts";
-import { isList, paginateOf, type SiteSpec } from "../extract/page-graph.ts";
-import { readsNew } from "../extract/until.ts";
+import { isList } from "../extract/page-graph.ts";
 import type { ChainPage } from "../state/chain-pages.ts";
-import type { ChainStore } from "../state/chain-store.ts";
 import type { Database } from "../state/database.ts";
-import type { Frontier, Lease, Trail } from "../state/frontier.ts";
+import type { Lease } from "../state/frontier.ts";
 import type { IncrementalState, Visit } from "../state/incremental-state.ts";
-import type { ItemLog } from "../state/item-log.ts";
-import type { PageLinks } from "../state/page-links.ts";
-import type { Outlines } from "../state/outlines.ts";
+import type { EntryHead, ItemLog } from "../state/item-log.ts";
 import { figuresOf, note, type Progress, typeOf } from "../state/progress.ts";
 import { PageSampler } from "../state/samples.ts";
 import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
 import { tally, untally } from "../values/tally.ts";
 import { formatCount } from "../values/units.ts";
-import { requestKey } from "../values/url.ts";
+import { keyWithTracking, requestKey } from "../values/url.ts";
 import type { Item } from "../values/value.ts";
 import type { Judged } from "./chain-judge.ts";
 import { MOST_IDLE_PAGES } from "./chain-verdict.ts";
 import { EndlessSites } from "./endless-sites.ts";
 import { factsOf, FailureRecorder } from "./failure-recorder.ts";
-import type { Intake } from "./intake.ts";
 import { Merger } from "./merger.ts";
+import { NextPages, type NextPagesParts } from "./next-pages.ts";
 import { nothingFound, PageAudit } from "./page-audit.ts";
 import { Placeholders } from "./placeholders.ts";
 
-export interface PageCommitterParts {
+export interface PageCommitterParts extends NextPagesParts {
   database: Database;
-  site: SiteSpec;
-  frontier: Frontier;
-  intake: Intake;
   log: ItemLog;
-  chains: ChainStore;
-  outlines: Outlines;
   incremental: IncrementalState;
   progress: Progress;
-  /** Only for a crawl with `changes`. */
-  pageLinks: PageLinks | undefined;
   maxLead: number;
   tell: (level: "notice", message: string) => void;
 }
@@ -51,6 +40,7 @@ export class PageCommitter {
   private readonly placeholders: Placeholders;
   private readonly failures: FailureRecorder;
   private readonly merger: Merger;
+  private readonly nextPages: NextPages;
   private readonly audit: PageAudit;
   private readonly endless: EndlessSites;
   private readonly sampler: PageSampler;
@@ -62,27 +52,30 @@ export class PageCommitter {
     this.sampler = new PageSampler(database);
     this.placeholders = new Placeholders(site, parts.log, parts.incremental);
     this.failures = new FailureRecorder(database, site, progress, this.placeholders);
-    this.audit = new PageAudit(database, site, progress, parts.outlines);
+    this.audit = new PageAudit(parts);
     this.endless = new EndlessSites(parts.frontier, (message) => parts.tell("notice", message));
     this.merger = new Merger({
       ...parts,
       mostWaiting: Math.min(MOST_WAITING_CHAINS, parts.maxLead),
       log: (whole, variant) => void this.logItems(whole, variant, JSON.stringify(whole.items), whole.items.length),
     });
+    this.nextPages = new NextPages(parts, this.merger);
   }
 
   /** For `once`: if an earlier run took this page, follows its stored links and gives true. */
   spare(lease: Lease, key = lease.request.key): boolean {
     const { site, incremental, progress } = this.parts;
     const { to, variant, url } = lease.request;
-    const visit = site.pages[to]?.once ? incremental.earlierVisit(key, variant) : undefined;
+    if (!site.pages[to]?.once) return false;
+    const former = keyWithTracking(to, lease.request);
+    const visit = incremental.earlierVisit(key, variant) ?? (former && incremental.earlierVisit(former, variant));
     if (!visit) return false;
     this.parts.pageLinks?.noteUnread(lease.request.key);
     progress.spared++;
     progress.sparedItems += visit.items ?? Number(site.pages[to]?.fields !== undefined);
     figuresOf(progress, to).spared++;
     this.follow(lease, visit, url);
-    this.goOn(lease, visit.next, url);
+    this.nextPages.goOn(lease, visit.next, url);
     return true;
   }
 
@@ -119,7 +112,7 @@ export class PageCommitter {
     if (outcome.kind === "skipped") {
       if (this.failures.skip(lease, outcome, request.url)) return;
       this.parts.pageLinks?.noteUnread(asked.key);
-      return this.endChain(lease);
+      return this.nextPages.end(lease);
     }
     if (outcome.kind !== "page") throw new Error(`A page's task gave "${outcome.kind}".`);
     if (asked.trail?.wasClosed && outcome.isClosed === false)
@@ -127,6 +120,8 @@ export class PageCommitter {
         lease,
         failure("it is cut short: it lacks the closing tags that the page before had", "transient"),
       );
+    const misled = redirected ? this.audit.judgeRedirect(asked, request) : undefined;
+    if (misled) return this.failures.fail(lease, misled);
     this.count(asked.to, outcome);
     const leadsOn = verdict !== undefined && "leadsOn" in verdict && verdict.leadsOn;
     if (verdict?.kind === "repeats") {
@@ -135,14 +130,14 @@ export class PageCommitter {
         outcome.isEmpty ? "it has no rows, but leads on" : "its rows are all repeats",
         request.url,
       );
-      return this.goOn(lease, outcome.next, request.url, this.trailAfter(lease, outcome));
+      return this.nextPages.goOnFrom(lease, outcome, request.url);
     }
     if (outcome.blank && !leadsOn) return this.failures.fail(lease, nothingFound(asked.to));
     const keys = [asked.key];
     const final = redirected ? { key: requestKey(asked.to, request), variant: asked.variant } : asked;
     // Many pages may redirect to one that has no rows, and each of them must be judged.
     if (final.key !== asked.key && !outcome.isEmpty) {
-      if (!intake.claim(final) && !this.merges(asked.to)) {
+      if (!intake.claim(final) && !this.nextPages.merges(asked.to)) {
         if (outcome.fingerprint)
           this.audit.noteRead(outcome.fingerprint, { lease, url: request.url, wasRead: false, filled: outcome.filled });
         return this.passOver(lease, "redirected to a page already taken");
@@ -155,26 +150,32 @@ export class PageCommitter {
     }
     if (this.endless.isOwnParent(asked, outcome.fingerprint))
       return this.passOver(lease, "it is the page above it again, under a longer path");
-    this.page(lease, leadsOn || !outcome.next ? outcome : { ...outcome, next: undefined }, request.url, keys);
+    const isTwin = outcome.listName !== undefined && !intake.claim({ key: outcome.listName, variant: asked.variant });
+    const result = leadsOn || !outcome.next ? outcome : { ...outcome, next: undefined };
+    this.page(
+      lease,
+      this.withoutRepeats(result, isTwin ? result.count : judged.overlap, request.url),
+      request.url,
+      keys,
+    );
+    if (result.rowHashes) this.nextPages.goOnFrom(lease, result, request.url);
   }
 
-  /** The crawl has ended, at a limit or with nothing left. Gives the log entries that it takes back. */
-  conclude(isLimited: boolean): number[] {
+  /** The crawl has ended, at a limit or with nothing left. */
+  conclude(isLimited: boolean): void {
     const { log, incremental, progress } = this.parts;
     const { open } = this.merger;
     // Part of a merged item would pass for the whole.
     if (isLimited && open > 0)
       progress.notes.page["a merged item is left out, since a limit cut its pages short"] = { count: open };
     this.merger.flush();
-    const retracted: number[] = [];
     for (const [{ lease, entry, wasRead }, verdict] of this.audit.failures()) {
       if (wasRead) progress.read--;
       else untally(progress.skipped, "redirected to a page already taken");
-      if (entry !== undefined) retracted.push(log.retract(entry));
+      if (entry !== undefined) log.retract(entry);
       incremental.forgetPage(lease.request.key, entry);
       this.failures.fail(lease, verdict);
     }
-    return retracted;
   }
 
   /** Gives what earlier runs held back another try, though the site may no longer list it. */
@@ -210,9 +211,11 @@ export class PageCommitter {
     const { outline, isEmpty, filled, next, count } = result;
     progress.read++;
     this.sampler.add(lease.request, result);
-    const isBest = isList(site.pages[to]) || filled === figuresOf(progress, to).mostFilled;
-    if (outline && !isEmpty && (isBest || next)) outlines.save(to, url, next && chain, outline);
+    if (outline && !isEmpty && (next || (!result.mayBeWall && this.audit.isModel(to, url, filled))))
+      outlines.save(to, url, next && chain, this.audit.withFills(to, outline, filled));
     if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });
+    if (isEmpty && outline && this.audit.showsError(to, url, outline))
+      this.parts.pageLinks?.noteUnread(lease.request.key);
     const facts = factsOf(site.name, lease.request, url, result.status ?? 200, result.fetchedAt);
     facts.roughDates = result.roughDates;
     if (result.replyFacts) Object.assign(facts, result.replyFacts);
@@ -220,34 +223,42 @@ export class PageCommitter {
     if (isIncomplete) this.parts.pageLinks?.noteUnread(lease.request.key);
     const followed = this.followed.get(result.links);
     const links = followed ?? this.endless.linksToFollow(lease.request, result, progress);
-    const visit = { links, next, items: this.merges(to) && chain !== lease.id ? 0 : count };
+    const visit = { links, next, items: this.nextPages.merges(to) && chain !== lease.id ? 0 : count };
     // A page that gave nothing may have been an error, and costs little to read again.
     const visits = site.pages[to]?.once && !isEmpty ? keys.map((key): [string, Visit] => [key, visit]) : [];
     if (!followed) this.follow(lease, visit, url);
     for (const row of result.unlinkedRows)
       if (this.placeholders.forRow(row, facts) === undefined) this.parts.pageLinks?.noteUnread(lease.request.key);
-    if (this.merges(to))
+    if (this.nextPages.merges(to))
       this.merger.add(chain, { facts, key: keys[0], items: JSON.parse(result.items) as Item[], visits, isIncomplete });
     else if (count === 0 && optional && site.pages[to]?.fields)
       this.placeholders.forPage(lease.request, facts, isIncomplete ?? false);
     else {
-      const entry = this.logItems({ facts, visits, isIncomplete }, variant, result.items, count);
-      if (outline && count > 0 && !isList(site.pages[to]))
-        this.audit.noteOdd({ lease, url, wasRead: true, entry, filled, outline });
+      const odd = outline && count > 0 && !isList(site.pages[to]) && { lease, url, wasRead: true, filled, outline };
+      const isDoubtful = odd && this.audit.judgeSparse(odd) ? true : undefined;
+      const entry = this.logItems({ facts, visits, isIncomplete, isDoubtful }, variant, result.items, count);
+      if (odd) this.audit.noteOdd({ ...odd, entry });
       if (result.fingerprint) this.audit.noteRead(result.fingerprint, { lease, url, wasRead: true, entry, filled });
     }
-    if (result.rowHashes) this.goOn(lease, next, url, this.trailAfter(lease, result));
+  }
+
+  /** Leaves out so many of the first items. */
+  private withoutRepeats<T extends PageResult>(result: T, repeats: number | undefined, url: string): T {
+    if (!repeats) return result;
+    tally(this.parts.progress.notes.page, "it repeats rows of another page of its list, which are left out", url);
+    const items = (JSON.parse(result.items) as Item[]).slice(repeats);
+    return { ...result, items: JSON.stringify(items), count: items.length };
   }
 
   private logItems(
-    { facts, visits, isIncomplete }: Omit<ChainPage, "items">,
+    { facts, visits, isIncomplete, isDoubtful }: Omit<ChainPage, "items"> & Pick<EntryHead, "isDoubtful">,
     variant: string | undefined,
     items: string,
     count: number,
   ): number | undefined {
     const { log, incremental } = this.parts;
     const once = visits[0] && { key: visits[0][0], variant };
-    const entry = count > 0 ? log.append({ facts, once, isIncomplete }, items, count) : undefined;
+    const entry = count > 0 ? log.append({ facts, once, isIncomplete, isDoubtful }, items, count) : undefined;
     if (entry !== undefined || !isIncomplete)
       for (const [key, visit] of visits) incremental.addPage(key, variant, entry, visit);
     return entry;
@@ -264,53 +275,9 @@ export class PageCommitter {
     }
   }
 
-  /** Notes the page's rows as its chain's, and gives what the next page is judged by. */
-  private trailAfter(
-    { id, request }: Lease,
-    { rowHashes = [], passedOver = [], listsNext = false, untilFields, isClosed }: PageResult,
-  ): Trail {
-    const { chains, site } = this.parts;
-    const { to, chain = id, trail, url, method, headers, body } = request;
-    const hasNews = chains.add(chain, rowHashes) > 0;
-    chains.add(chain, passedOver);
-    if (readsNew(paginateOf(site.pages[to] ?? {})?.until)) chains.addKnown(to, rowHashes);
-    const rows = rowHashes.length + passedOver.length;
-    return {
-      rows,
-      mostRows: Math.max(rows, trail?.mostRows ?? 0),
-      idle: hasNews ? 0 : (trail?.idle ?? 0) + 1,
-      isListed: listsNext,
-      wasListed: trail !== undefined && (trail.wasListed || trail.isListed),
-      untilFields,
-      wasClosed: isClosed,
-      previous: { url, method, headers, body },
-    };
-  }
-
-  private goOn(lease: Lease, next: Visit["next"], referer: string, trail?: Trail): void {
-    const { intake, chains } = this.parts;
-    const { depth, chain = lease.id, pageNumber = 1, variant, to, key } = lease.request;
-    const link = next && { ...next, variant, chain, trail, pageNumber: pageNumber + 1 };
-    // A merged item needs each of its pages, though the run has had that page by another way.
-    if (link && this.merges(to)) chains.add(chain, [`>${key}`]);
-    const isOwn = link !== undefined && this.merges(to) && chains.countNew(chain, [`>${link.key}`]) > 0;
-    if (link) this.parts.pageLinks?.add(link.key, key);
-    if (!link || intake.offer(link, depth, referer, { isWanted: isOwn }) !== "queued") this.endChain(lease);
-  }
-
   /** Nothing is lost by leaving the page out. */
   private passOver(lease: Lease, reason: string): void {
     tally(this.parts.progress.skipped, reason, lease.request.url);
-    this.endChain(lease);
-  }
-
-  private endChain(lease: Lease): void {
-    const { to, chain } = lease.request;
-    if (chain !== undefined) this.parts.outlines.endChain(chain);
-    if (this.merges(to)) this.merger.end(lease);
-  }
-
-  private merges(type: string): boolean {
-    return paginateOf(this.parts.site.pages[type] ?? {})?.merge === true;
+    this.nextPages.end(lease);
   }
 }

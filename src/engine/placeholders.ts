@@ -5,7 +5,9 @@ import type { Link } from "../extract/links.ts";
 import { mapSite, type PageShape, type SiteSpec } from "../extract/page-graph.ts";
 import type { IncrementalState } from "../state/incremental-state.ts";
 import type { ItemLog } from "../state/item-log.ts";
+import { lastingKeys } from "../values/dates/undated.ts";
 import type { PageFacts } from "../values/expression.ts";
+import type { Value } from "../values/value.ts";
 
 type Row = Pick<Link, "to" | "carry" | "roughDates">;
 
@@ -33,6 +35,11 @@ export class Placeholders {
     return this.add(link, facts, this.site.pages[link.to]?.follow ? undefined : link, mayComeLater);
   }
 
+  private keyOf(values: Value, roughDates: Row["roughDates"]): string {
+    const [key] = lastingKeys(values, roughDates, (start) => this.incremental.keysFrom(start));
+    return key ?? digest(JSON.stringify(values));
+  }
+
   private add(
     { to, carry, roughDates }: Row,
     facts: PageFacts,
@@ -40,7 +47,7 @@ export class Placeholders {
     isIncomplete: boolean,
   ): number | undefined {
     const { fields = {}, once: isOnce } = this.site.pages[to] ?? {};
-    const rowKey = isOnce ? digest(JSON.stringify([to, carry])) : undefined;
+    const rowKey = isOnce ? this.keyOf([to, carry ?? null], roughDates) : undefined;
     if (rowKey !== undefined && this.incremental.earlierVisit(rowKey)) return undefined;
     const once = rowKey === undefined ? undefined : { key: page?.key ?? rowKey, variant: page?.variant };
     const blank = Array.from(this.shapes.get(to)?.columns.keys() ?? [], (name) => [name, emptyValueOf(fields[name])]);

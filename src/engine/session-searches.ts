@@ -6,6 +6,7 @@ import { selectedFields } from "../extract/page.ts";
 import type { SiteSpec } from "../extract/page-graph.ts";
 import { headerOf } from "../http/messages.ts";
 import { fullKey, type PageRequest } from "../state/frontier.ts";
+import type { Progress } from "../state/progress.ts";
 import type { DataReply, Outcome } from "../tasks/task.ts";
 import { requestKey, type WebRequest } from "../values/url.ts";
 import { type Item, toList, toText, type Value } from "../values/value.ts";
@@ -14,6 +15,7 @@ import type { Fetched } from "./fetcher.ts";
 
 export interface SessionSearchesParts {
   site: SiteSpec;
+  progress: Progress;
   /** One page is read at a time. */
   isSerial: boolean;
   /** What a search leads to is read before the next search. */
@@ -67,6 +69,8 @@ export class SessionSearches {
   private readonly leaders = new Map<string, PageRequest | null>();
   private readonly counts = new Map<string, { pairs: number; harmless: number }>();
   private readonly due: Pair[] = [];
+  private readonly open = new Map<PageRequest, Promise<Fetched>>();
+  private checking: Promise<void> | undefined;
 
   constructor(parts: SessionSearchesParts) {
     this.parts = parts;
@@ -77,7 +81,33 @@ export class SessionSearches {
     return this.due.length > 0;
   }
 
-  note(page: PageRequest, { outcome, request, redirected }: Fetched): void {
+  /** Every page is fetched through this. */
+  async watch(page: PageRequest, fetching: Promise<Fetched>): Promise<Fetched> {
+    this.open.set(page, fetching);
+    try {
+      const fetched = await fetching;
+      this.note(page, fetched);
+      return fetched;
+    } finally {
+      this.open.delete(page);
+    }
+  }
+
+  /** A limit has ended the crawl, but a search that was under way may have changed what an earlier one gave. */
+  async checkLast(): Promise<void> {
+    const types = new Set(this.leaders.values().map((page) => page?.to));
+    const mayPair = ({ to, url, chain }: PageRequest): boolean =>
+      chain === undefined && types.has(to) && this.parts.hasCookies(url);
+    await Promise.allSettled([...this.open].flatMap(([page, fetching]) => (mayPair(page) ? fetching : [])));
+    await this.check();
+  }
+
+  /** Throws if the site keeps a search in its session. */
+  check(): Promise<void> {
+    return (this.checking ??= this.tryPairs().finally(() => (this.checking = undefined)));
+  }
+
+  private note(page: PageRequest, { outcome, request, redirected }: Fetched): void {
     if (outcome.kind !== "page" || page.chain !== undefined) return;
     if (redirected) this.noteLead("redirect", requestKey(page.to, request), page);
     if (outcome.next) this.noteLead("next page", outcome.next.key, page);
@@ -87,8 +117,7 @@ export class SessionSearches {
       outcome.links.some(({ to, key }) => to !== page.to && this.noteLead("link", key, page));
   }
 
-  /** Throws if the site keeps a search in its session. */
-  async check(): Promise<void> {
+  private async tryPairs(): Promise<void> {
     for (const pair of this.due) {
       const { way, key, first, second } = pair;
       const count = this.countOf(way, second);
@@ -120,7 +149,11 @@ export class SessionSearches {
     // Without a carry of its own, the second search's results would be taken for a page that the run has had.
     const isSafe =
       isSerial && (way === "script" || (first.variant !== second.variant && (way === "redirect" || isDepthFirst)));
-    if (isSame || isSafe || !hasCookies(second.url)) return false;
+    if (isSame || !hasCookies(second.url)) return false;
+    if (isSafe) {
+      if (way === "next page" || way === "link") this.parts.progress.mayDependOnSession = true;
+      return false;
+    }
     count.pairs++;
     this.due.push({ way, key, first, second });
     return true;

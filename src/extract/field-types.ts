@@ -35,6 +35,16 @@ function asWritten(value: string, { owner }: Origin, { isSchemaOrg }: TypeSettin
     : undefined;
 }
 
+const THREE_DECIMALS = /^((US)?[$£] ?)?[1-9]\d{0,2}\.\d{3}(?![\d.,])/;
+
+/** In most prices, three digits after a point are thousands. That is unsure in data, and after an English page's dollar sign. */
+function mayHaveThreeDecimals(text: string, { page, owner }: Origin, { locale, forMachines }: TypeSettings): boolean {
+  const [amount, sign] = THREE_DECIMALS.exec(text) ?? [];
+  if (locale !== undefined || amount === undefined) return false;
+  const isData = forMachines || owner === undefined;
+  return sign === undefined ? isData && amount === text : isData || /^en\b/i.test(page.language);
+}
+
 function number(value: Value, origin: Origin, settings: TypeSettings): Value | undefined {
   if (typeof value !== "string") return typeof value === "number" ? value : undefined;
   const { locale, forMachines } = settings;
@@ -64,11 +74,11 @@ export const FIELD_TYPES: Record<(typeof TYPES)[number], FieldType> = {
     read(value, origin, settings) {
       const { locale } = settings;
       if (typeof value !== "string") return typeof value === "number" ? value : undefined;
-      return (
-        asWritten(value, origin, settings) ??
-        readPrice(value, locale === undefined ? undefined : decimalMarkOf(locale), locale ?? origin.page.language)
-      );
+      const exact = asWritten(value, origin, settings);
+      if (exact !== undefined || mayHaveThreeDecimals(value, origin, settings)) return exact;
+      return readPrice(value, locale === undefined ? undefined : decimalMarkOf(locale), locale ?? origin.page.language);
     },
+    advise: (text) => (THREE_DECIMALS.test(text) ? "Setting locale would settle such prices." : undefined),
   },
   date: {
     kind: "date",

@@ -5,7 +5,7 @@ import { type Item, toText } from "../values/value.ts";
 /** The helper field that carries the folder from page to page. */
 export const FOLDER = "_folder";
 
-const TRACKING = /(?<=[?&])(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|replytocom)=[^&]*/g;
+const REPLY_FORM = /(?<=[?&])replytocom=[^&]*/g;
 const INDEX = /(?<=\/)(index|default)\.(html?|php|aspx?)(?=$|\?)/i;
 
 /** `asked` is the start URL, if it redirected to this page. */
@@ -28,5 +28,5 @@ export function isInFolder(url: string, folder: string): boolean {
 
 /** The same for the addresses under which a site shows one page. */
 export function plainAddress(url: string): string {
-  return url.replaceAll(TRACKING, "").replace(INDEX, "");
+  return url.replaceAll(REPLY_FORM, "").replace(INDEX, "");
 }

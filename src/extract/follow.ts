@@ -1,8 +1,9 @@
-// A page's `follow` entries and its `paginate`, as the links that they give.
+// A page's `follow` entries, as the links that they give.
 import { compactKey, digest } from "../base/hash.ts";
 import { suggest } from "../base/nearest.ts";
 import type { Place } from "../schema/place.ts";
 import { Problem } from "../base/problem.ts";
+import { steadyJson } from "../values/dates/rough.ts";
 import { requestKey, trimFor, type WebRequest } from "../values/url.ts";
 import { isHelper, type Item, toList } from "../values/value.ts";
 import type { Document, Locale } from "../document/document.ts";
@@ -13,8 +14,6 @@ import { FOLDER, folderOf, isInFolder, plainAddress } from "./folder.ts";
 import { compileFields } from "./fields.ts";
 import { checkLoop, compileLoop, type FileRows, MAX_LINKS } from "./loops.ts";
 import { readsAny } from "./time-fields.ts";
-import { compileUntil } from "./until.ts";
-import { countUp } from "./request.ts";
 import { compileRows } from "./rows.ts";
 import { type Match, textOf } from "../document/selectors/match.ts";
 import { type PageShape, paginateOf } from "./page-graph.ts";
@@ -153,7 +152,7 @@ export function compileFollow(
       // A list of ids would otherwise go whole with the request for each of them.
       for (const name of type.localHelpers) if (Array.isArray(read.carry[name])) delete read.carry[name];
       const carried = orNothing({ ...passed, ...chosen, ...read.carry });
-      const variant = hasVariants && carried ? digest(JSON.stringify(carried)) : undefined;
+      const variant = hasVariants && carried ? digest(steadyJson(carried, page.facts.roughDates)) : undefined;
       for (const request of read.requests) {
         // Spreading the request would cost more than all else that is done for a link.
         const { url: target, method, headers, body } = request;
@@ -183,71 +182,5 @@ export function compileFollow(
       }
       if (into.links.length > MAX_LINKS) return;
     }
-  };
-}
-
-export interface Paged {
-  next: Link | undefined;
-  untilFields: Item | undefined;
-}
-
-export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Paged>) | undefined {
-  const options = paginateOf(type.options);
-  if (!options) return undefined;
-  const place = type.place.at("paginate");
-  // A merged chain gives nothing until it ends, so it goes before others begin.
-  const {
-    param,
-    step = 1,
-    first = step > 1 ? 0 : 1,
-    until,
-    max = Infinity,
-    priority = options.merge ? 1 : undefined,
-  } = options;
-  const ways = (["select", "header", "url", "submit", "param"] as const).filter((key) => options[key] !== undefined);
-  if (ways[1]) place.at(ways[1]).reportKey(`paginate cannot have both ${ways[0]} and ${ways[1]}.`);
-  if (ways.length === 0 && !options.form && !options.json)
-    place.reportKey(
-      "paginate does not say how to get the next page.",
-      "Give it select, header, param, url, submit, form or json.",
-    );
-  for (const key of param === undefined ? (["step", "first"] as const) : [])
-    if (options[key] !== undefined) place.at(key).reportKey(`${key} has no meaning without param.`);
-  const known = type.shape.isOpen ? undefined : [...type.shape.columns.keys()];
-  const names = { fields: known && new Set(known) };
-  if (until !== undefined) compileUntil(until, place.at("until"), names);
-  // The links' own reading of these reports their mistakes.
-  const readCarry =
-    until !== undefined && options.carry
-      ? compileFields(options.carry, place.at("carry"), names, type.locale)
-      : undefined;
-  if (options.merge && (type.options.each !== undefined || !type.options.fields))
-    place.at("merge").reportKey("merge needs a page that gives one item: one with fields and no each.");
-  const readLinks = compileLinks(type.options.paginate ?? "", place, known, type.locale, trimFor(type.shape.renders));
-  const findNext = async ({ document: page, request, asked, carry, items }: ReadPage): Promise<Link | undefined> => {
-    if (page.facts.pageNumber >= max) return undefined;
-    // A site may redirect `?page=0` to a URL with no number, or move the number into the path.
-    const counts = (url: string): boolean => param !== undefined && new URL(url).searchParams.has(param);
-    const counted = asked !== undefined && counts(asked) && !counts(request.url) ? { ...request, url: asked } : request;
-    const base = param === undefined ? request : countUp(counted, param, { first, step }, place.at("param"));
-    const read = await readLinks({ page, scope: page.root, item: items.at(-1) ?? carry, base });
-    const next = read?.requests[0];
-    return (
-      next && {
-        ...next,
-        to: type.name,
-        key: requestKey(type.name, next),
-        priority,
-        carry: orNothing({ ...carry, ...read.carry }),
-      }
-    );
-  };
-  return async (read) => {
-    const { document: page, items, carry } = read;
-    const item = until === undefined ? undefined : { ...(items.at(-1) ?? carry) };
-    return {
-      next: await findNext(read),
-      untilFields: item && readCarry ? await readCarry({ scope: page.root, page, item, found: false }) : item,
-    };
   };
 }

@@ -28,7 +28,8 @@ export interface JsonOutline {
   holder?: string | undefined;
 }
 
-export type Outline = MarkupOutline | JsonOutline;
+/** `fills`: how many selectors found something on its page, and how many there are. */
+export type Outline = (MarkupOutline | JsonOutline) & { fills?: [filled: number, of: number] };
 
 export const [PASSWORD, CAPTCHA] = ["a password field", "a captcha"];
 const [MOST_FEATURES, MOST_DEPTH] = [2000, 6];

@@ -71,8 +71,7 @@ const followKeys = o.keys(
     each: rows("Selects rows. The link and `carry` are read from each."),
     for: linkLoopOption,
     inFolder: o.flag({
-      description:
-        "Takes only pages in the start page's folder, and ignores tracking parameters in telling them apart.",
+      description: "Takes only pages in the start page's folder, and takes a folder and its index.html for one page.",
     }),
     optional: o.flag({
       description: "A row whose link is missing or fails still gives an item, of its carried fields.",

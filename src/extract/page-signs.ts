@@ -7,10 +7,13 @@ import { visibleText } from "../document/tree/text.ts";
 import { urlIdentity } from "../values/url.ts";
 import { toText } from "../values/value.ts";
 import type { Link } from "./links.ts";
+import { secondPagesOf, withoutFirstNumber } from "./list-signs.ts";
 import type { Extracted } from "./page.ts";
 
 /** Up to these sizes a page's text is read, which costs more than a checksum. Error pages are small, and fill few fields. */
 const [SMALL_PAGE, SPARSE_PAGE] = [4096, 32_768];
+
+const WALL_PAGE = 16_384;
 
 const WORD = /\p{L}{5}|\p{L}{2} \p{L}{2}|[^\P{L}a-zA-Z]{2}/u;
 
@@ -26,6 +29,17 @@ export function rowsOf({ document, rows, links }: Extracted): Match[] {
   if (rows.length > 0) return rows;
   const taken = new Set(links.map(({ url }) => url));
   return anchorsTo(document, (url) => taken.has(url.href));
+}
+
+/** `/list` and `/list?page=1` are one page if they have the same rows. */
+export function listNameOf({ document, links, values, items }: Extracted, type: string): string | undefined {
+  if (items.length === 0 || !links.some(({ to }) => to === type)) return undefined;
+  return `=${digest(JSON.stringify([type, urlIdentity(withoutFirstNumber(document.facts.url)), values()]))}`;
+}
+
+/** A small page that asks for a captcha, whatever the selectors find on it. */
+export function isWallLike(markup: Buffer | string): boolean {
+  return markup.length <= WALL_PAGE && markup.includes("data-sitekey");
 }
 
 /** Whether a whole page goes on to its end. A fragment, as "load more" gives, has no end to look for. */
@@ -47,13 +61,9 @@ export function linksTo(page: Document, next: Link, param: string | undefined): 
 
 /** The address of a link to page 2 that does not use `param`. */
 export function otherPagerOf(page: Document, param: string): string | undefined {
-  const { pathname } = new URL(page.facts.url);
-  const isSecond = (url: URL): boolean =>
-    url.pathname.startsWith(pathname.replace(/\/$/, "")) &&
-    !url.searchParams.has(param) &&
-    /[=/]2(\/|&|$)/.test(url.pathname + url.search);
-  const anchor = anchorsTo(page, isSecond).find((one) => one.attribute("rel") === "next" || visibleText(one) === "2");
-  return anchor && page.resolve(anchor.attribute("href") ?? "")?.href;
+  return secondPagesOf(page).find(
+    (url) => !url.searchParams.has(param) && /[=/]2(\/|&|$)/.test(url.pathname + url.search),
+  )?.href;
 }
 
 /**

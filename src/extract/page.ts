@@ -13,7 +13,8 @@ import type { Findings } from "../content/findings.ts";
 import { findingsOn } from "./auto.ts";
 import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields, fieldOptionsOf, type Row } from "./fields.ts";
-import { compileFollow, compilePaginate, type Followed, type PageType, type ReadPage } from "./follow.ts";
+import { compileFollow, type Followed, type PageType, type ReadPage } from "./follow.ts";
+import { compilePaginate } from "./paginate.ts";
 import { MAX_LINKS } from "./loops.ts";
 import type { PageCode } from "./page-code.ts";
 import type { Link } from "./links.ts";
@@ -42,6 +43,7 @@ export interface Extracted extends Followed {
   document: Document;
   items: Item[];
   next?: Link | undefined;
+  otherNexts?: Link[] | undefined;
   /** For a paginated page, a name for each row and link, by which its chain tells what is new. */
   rowHashes?: string[] | undefined;
   /** The same for the rows and links that were ruled out. */
@@ -184,7 +186,7 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
     const rowValues = paged ? [...result.values(), ...result.unlinkedRows] : [];
     const hashes = rowValues.map((row) => digest(steadyJson(row, roughDates)));
     if (roughDates)
-      for (const link of [...links, ...result.unlinkedRows, ...toList(paged?.next)])
+      for (const link of [...links, ...result.unlinkedRows, ...toList(paged?.next), ...toList(paged?.otherNexts)])
         link.roughDates = roughDatesIn(link.carry, roughDates);
     if (!paged) return result;
     return Object.assign(result, paged, {

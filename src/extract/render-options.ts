@@ -38,13 +38,16 @@ export const renderKeys = o.keys({
     description: "What to do on the page, once each, before `click` and `scroll`.",
   }),
   click: o.oneOrList(o.filledText(), {
-    description: "Selectors to click in turn, each until it is gone or changes nothing (at most 100 times).",
+    description: "Selectors to click in turn, each until it is gone or changes nothing.",
+  }),
+  maxClicks: o.count({
+    description: "Stops after this many clicks on one button. Default: the page fails if 100 are not enough.",
   }),
   scroll: o.shaped<boolean | number>({
     type: ["boolean", "integer"],
     minimum: 1,
     description:
-      "Scrolls until the page has loaded more this many times; `true` goes on until nothing more loads (at most 100 times).",
+      "Scrolls until the page has loaded more this many times; `true` goes on until nothing more loads, and fails the page if 100 times are not enough.",
   }),
   capture: o.filledText({
     description:

@@ -29,6 +29,7 @@ export interface Render {
   waitFor: Target | undefined;
   stepsFor: (carry: Item, facts: PageFacts) => Promise<Step[]>;
   click: Target[];
+  maxClicks: number | undefined;
   scroll: boolean | number | undefined;
   captures: ((url: string) => boolean) | undefined;
   denies: (url: string) => boolean;
@@ -88,6 +89,8 @@ export function compileRender(type: PageType): Render | undefined {
     place
       .at("capture")
       .reportKey(`capture gives JSON, which ${auto === undefined ? `as: ${as}` : "auto"} cannot read.`);
+  if (options.maxClicks !== undefined && options.click === undefined)
+    place.at("maxClicks").reportKey("maxClicks has no meaning without click.");
   const sources = [
     ...(each === undefined ? Object.values(fields).map(fieldOptionsOf) : [{ ...fieldOptionsOf(each), all: true }]),
     ...followsOf(type.options).map((entry) => ({ ...fieldOptionsOf(entry.each ?? entry.select ?? []), all: true })),
@@ -104,6 +107,7 @@ export function compileRender(type: PageType): Render | undefined {
       .at("click")
       .members(options.click)
       .map(([selector, at]) => targetOf(selector, at)),
+    maxClicks: options.maxClicks,
     scroll: options.scroll,
     captures: options.capture === undefined ? undefined : matcherOf(options.capture, place.at("capture")),
     denies: matcherOf(options.deny, place.at("deny")),

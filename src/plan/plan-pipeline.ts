@@ -3,7 +3,7 @@ import type { FieldOptions } from "../extract/field-options.ts";
 import { columnsOf, fieldOptionsOf } from "../extract/fields.ts";
 import { followsOf } from "../extract/page-graph.ts";
 import type { Site } from "../extract/site.ts";
-import { timeFieldsOf } from "../extract/time-fields.ts";
+import { inputsOf, timeFieldsOf } from "../extract/time-fields.ts";
 import { type StageName, STAGES } from "../stages/index.ts";
 import type { Destination, Planning, StageDefinition, Traits } from "../stages/stage.ts";
 import { compileExpression } from "../values/expression.ts";
@@ -91,11 +91,22 @@ export function planPipeline(
       columns,
       names,
       isIncremental: isIncremental || earlier.some((other) => traitsOf(other).comparesRuns),
+      isComparedLater: entries
+        .slice(index + 1)
+        .map(traitsOf)
+        .some((traits) => traits.comparesRuns ?? traits.keepsFirstItem),
       locale: site.spec,
       crawl: site.spec.name,
       signature: signatureOf(entry),
       ordinal: earlier.filter((other) => nameOf(other) === name && signatureOf(other) === signatureOf(entry)).length,
       timeFields: () => timeFieldsOf([...definitions, ...earlier.flatMap((other) => Object.entries(other.set ?? {}))]),
+      inputs: () =>
+        inputsOf(
+          definitions,
+          earlier.flatMap((other) =>
+            other.set ? [{ fields: other.set, isForAll: (other.when ?? other.from) === undefined }] : [],
+          ),
+        ),
       downloadFields,
       hasPageCode: [...site.pages.values()].some(({ shape }) => shape.isOpen),
       // With `when`, some items keep the value that they had.

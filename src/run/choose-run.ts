@@ -7,6 +7,7 @@ import type { RunFacts } from "../stages/stage.ts";
 import type { Database } from "../state/database.ts";
 import { newProgress, type Progress } from "../state/progress.ts";
 import { blankRecord, lastRecord, type RunRecord, stateRecord } from "../state/run-state.ts";
+import { totalOf } from "../values/tally.ts";
 import { amountOf, formatDuration } from "../values/units.ts";
 
 export interface Choice {
@@ -119,6 +120,11 @@ export function chooseRun(database: Database, plan: Plan, { mode = "run", fresh,
     throw new UsageProblem(
       `The last run of ${plan.name} wrote to a database with key, so to ${mode} it without would repeat its rows.`,
       "Put key back, or give the export another table.",
+    );
+  if (mode === "retry" && progress.mayDependOnSession && totalOf(progress.failures.pages) > 0)
+    throw new UsageProblem(
+      `The searches of ${plan.name} share addresses, so a page that is fetched again may show another search's results.`,
+      "Run the whole crawl again.",
     );
   if (mode !== "run") return again;
   const startFiles = digestOfStartFiles(plan);

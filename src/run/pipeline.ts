@@ -15,11 +15,13 @@ import { countFills, type Fills, ItemCounts } from "./item-counts.ts";
 /** The pipeline's end is a destination too: the library's loop. */
 const END = "@";
 
+type Listener = [stage: number, listener: (row: Row) => void];
+
 /** Placeholders and earlier runs' items are passed over until the log ends or `most` have gathered, so that better ones come first. */
 async function* bestFirst(crawler: Crawler, most: number): AsyncIterable<Entry[]> {
   const [waiting, overdue]: [number[], number[]] = [[], []];
   const waits = ({ isPlaceholder, isOverdue }: Entry): boolean => isPlaceholder === true || isOverdue === true;
-  for await (const entries of crawler.log.read()) {
+  for await (const entries of crawler.entries()) {
     for (const { id, items, isOverdue } of entries.filter(waits)) {
       (isOverdue ? overdue : waiting).push(id);
       crawler.pulled(items.length);
@@ -44,7 +46,8 @@ export class Pipeline {
   private readonly stages: Stage[] = [];
   private readonly context: RunContext;
   private readonly planned: PlannedStage[];
-  private readonly passListeners: [stage: number, listener: (row: Row) => void][] = [];
+  private readonly passListeners: Listener[] = [];
+  private readonly repeatListeners: Listener[] = [];
   private limit = Infinity;
   private isCut = false;
 
@@ -86,7 +89,7 @@ export class Pipeline {
   private async *rowsOf(crawler: Crawler): AsyncIterable<Row> {
     const { signal, delivery } = this.context;
     const prefersWhole = this.planned.some(({ traits }) => traits.keepsFirstItem);
-    for await (const entries of prefersWhole ? bestFirst(crawler, this.limit) : crawler.log.read()) {
+    for await (const entries of prefersWhole ? bestFirst(crawler, this.limit) : crawler.entries()) {
       for (const entry of entries) {
         if (this.isCut) return;
         const { facts, items, isPlaceholder, isIncomplete, isOverdue } = entry;
@@ -162,6 +165,8 @@ export class Pipeline {
       if (fate === "held") this.holdBack(row, index);
       else this.leave(row, fate);
     };
+    // What it lacks may be why it is dropped.
+    const drop = (row: Row, reason: string): undefined => remove(row, reason, row.isIncomplete ? "held" : "dropped");
     const isFrom = (row: Row): boolean => from?.has(row.facts.page) !== false;
     const countFailure = (url: string, cause: string): void => {
       figures.errors++;
@@ -180,8 +185,12 @@ export class Pipeline {
       isFollowedByExport: this.planned
         .slice(index + 1)
         .some((later) => later.destination && !later.isImplied && overlaps(later)),
-      // What it lacks may be why it is dropped.
-      drop: (row, reason) => remove(row, reason, row.isIncomplete ? "held" : "dropped"),
+      drop,
+      onRepeated: (listener) => this.repeatListeners.push([index, (row) => isFrom(row) && listener(row)]),
+      dropRepeated: (row, reason) => {
+        for (const [later, listener] of this.repeatListeners) if (index < later) listener(row);
+        return drop(row, reason);
+      },
       dropKnown: (row) => {
         if (!row.isIncomplete) this.passOver(row, index);
         return remove(row, "given by an earlier run", row.isIncomplete ? "held" : "dropped");

@@ -6,7 +6,7 @@ import type { Database } from "../state/database.ts";
 import { Delivery } from "../delivery/delivery.ts";
 import { AttemptKeys } from "../state/attempt-keys.ts";
 import { forgetKnownRows } from "../state/chain-store.ts";
-import { FailedPages } from "../state/failures.ts";
+import { FailedPages, keepOverduePages } from "../state/failures.ts";
 import { clearLastRun, stateRecord } from "../state/run-state.ts";
 import { MediaIndex } from "../state/media-index.ts";
 import { IncrementalState } from "../state/incremental-state.ts";
@@ -104,13 +104,13 @@ export class RunAttempt {
           });
         return (await (this.crawler as Crawler).pageFetcher.fetchMedia(wanted)).outcome;
       },
-      missedPages: () =>
+      missedPages: (missing) =>
         this.crawler?.limit ||
         opened.progress.hasUnfetched ||
         plan.stopsAtKnownRows ||
         plan.starts.some((start) => start.redis !== undefined)
           ? () => true
-          : hiddenPages(database, (type) => paginateOf(plan.site.pages[type] ?? {})?.merge === true),
+          : hiddenPages(database, missing, (type) => paginateOf(plan.site.pages[type] ?? {})?.merge === true),
       log: (message) => settings.tell("notice", message),
       onEnd: (listener) => this.endListeners.push(listener),
       defer: (cleanUp) => this.cleanUps.push(cleanUp),
@@ -137,6 +137,7 @@ export class RunAttempt {
     try {
       // Stepping by hand lets the signal fire before the stages are closed, which a stage that is waiting needs.
       for (let step = await rows.next(); !step.done; step = await rows.next()) yield step.value;
+      if (crawler.limit === "items" && crawler.searches) await unlessAborted(crawler.searches.checkLast(), this.signal);
       this.signal.throwIfAborted();
       isDone = true;
     } finally {
@@ -175,6 +176,7 @@ export class RunAttempt {
     const hasMedia = this.pipeline.figures.some((stage) => stage.media);
     const maxLead = Math.min(hasMedia ? LEAD_WITH_MEDIA : LEAD, this.itemLimit ?? Infinity);
     if (isNew && last) {
+      if (plan.isIncremental) keepOverduePages(database);
       clearLastRun(database, last);
       incremental.prune();
       if (last.id && !last.leftNothing) forgetKnownRows(database, last.id);

@@ -76,7 +76,7 @@ export class Run {
     try {
       const attempt = await this.open();
       if (attempt) yield* attempt.items(() => this.tick(true));
-      if (attempt?.crawler?.hasRetracted && !this.hasGivenItems) await this.writeAgain();
+      if (attempt?.crawler?.log.hasRetracted && !this.hasGivenItems) await this.writeAgain();
       if (attempt) await this.conclude();
       ending = undefined;
     } catch (thrown) {
@@ -237,7 +237,7 @@ export class Run {
     const unmet = unmetExpectations(this.plan, progress, pipeline, itemLimit);
     // What has failed explains what is missing.
     if (unmet.length > 0) return unmet;
-    if (crawler?.hasRetracted)
+    if (crawler?.log.hasRetracted)
       return [
         {
           message: "Some of the items that were given came from error pages.",

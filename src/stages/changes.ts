@@ -50,6 +50,7 @@ export const changes = defineStage(
       watch: {
         fields: options.watch === undefined ? undefined : toList(options.watch),
         timeFields: planning.timeFields(),
+        inputs: planning.inputs(),
         downloadFields: new Set(planning.downloadFields),
         dateFields: new Set([...planning.columns].flatMap(([field, kind]) => (kind.startsWith("date") ? field : []))),
       },
@@ -57,6 +58,7 @@ export const changes = defineStage(
     return (context) => {
       const comparison = new Comparison(plan, context);
       context.onPassedOver((row) => comparison.passOver(row, !row.isPlaceholder));
+      context.onRepeated((row) => comparison.noteTwin(row));
       return eachRow(context, (row) => comparison.take(row), {
         onUntouched: (row) => context.isFrom(row) && comparison.passOver(row, false),
         async *atEnd() {

@@ -1,11 +1,13 @@
 import type { Note } from "../document/document.ts";
 import { computedField, fieldNames, type FieldOptions } from "../extract/field-options.ts";
 import { compileField, kindOfField } from "../extract/fields.ts";
+import { readsAny } from "../extract/time-fields.ts";
 import * as o from "../schema/options.ts";
 import { tally } from "../values/tally.ts";
 import { isTemplate } from "../values/template.ts";
 import { isTable, type Value } from "../values/value.ts";
 import { defineStage, eachRow } from "./stage.ts";
+import { formerName } from "./steady-values.ts";
 
 const setting = o.either([o.shaped<Value>({ type: ["string", "number", "boolean", "null", "array"] }), computedField], {
   placeholder: null,
@@ -28,14 +30,18 @@ export const set = defineStage(schema, (settings, planning) => {
       planning.names,
       planning.locale,
     );
+    const isDateRewritten = planning.columns.get(name)?.startsWith("date") && readsAny(written, [name]);
     planning.adds(name, kindOfField(options));
-    return { name, read };
+    return { name, read, former: isDateRewritten && planning.isComparedLater ? formerName(name) : undefined };
   });
   return (context) =>
     eachRow(context, async (row) => {
       const { item, facts } = row;
       const page = { facts, notes: [] as Note[], language: "", resolve: (href: string) => URL.parse(href, facts.url) };
-      for (const { name, read } of setters) item[name] = await read({ scope: null, page, item, found: false });
+      for (const { name, read, former } of setters) {
+        if (former !== undefined) item[former] ??= item[name] ?? null;
+        item[name] = await read({ scope: null, page, item, found: false });
+      }
       for (const { subject, example } of page.notes) tally(context.figures.notes, `unreadable ${subject}`, example);
       return row;
     });

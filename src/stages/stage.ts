@@ -7,6 +7,7 @@ import type { AttemptKeys } from "../state/attempt-keys.ts";
 import type { Database } from "../state/database.ts";
 import type { Ledger } from "../state/ledger.ts";
 import type { MediaIndex } from "../state/media-index.ts";
+import type { MissingItem } from "../state/moved-pages.ts";
 import type { Locale } from "../document/document.ts";
 import type { PageFacts } from "../values/expression.ts";
 import type { Names } from "../values/names.ts";
@@ -16,6 +17,7 @@ import type { Columns, FieldKind, Item } from "../values/value.ts";
 import type { Outcome } from "../tasks/task.ts";
 import type { Publisher } from "./export/sink.ts";
 import type { StageFigures } from "./figures.ts";
+import type { Inputs } from "./steady-values.ts";
 
 export interface Row {
   item: Item;
@@ -80,7 +82,7 @@ export interface RunContext extends PublishContext {
   lookAhead: { items: number; downloads: number };
   fetch(wanted: FetchRequest): Promise<Outcome>;
   /** Once the items have ended: gives whether the run may have missed what a page gave before. */
-  missedPages(): (source: string, type: string, url: string) => boolean;
+  missedPages(missing: Iterable<MissingItem>): (source: string, type: string, url: string) => boolean;
   /** Runs when the items have ended, however they end. */
   defer(cleanUp: () => Promise<unknown>): void;
   /** Runs after that, once the run is published or will not be. */
@@ -100,6 +102,10 @@ export interface StageContext extends RunContext {
   isFrom(row: Row): boolean;
   /** Hears of each row of its page types that is held back, or left out as given before, up to this stage. */
   onPassedOver(listener: (row: Row) => void): void;
+  /** The same, for each that is dropped for having an earlier row's key. */
+  onRepeated(listener: (row: Row) => void): void;
+  /** Drops such a row. */
+  dropRepeated(row: Row, reason: string): undefined;
   /** Drops a row that is not wanted. */
   drop(row: Row, reason: string): undefined;
   /** Drops a row that an earlier run gave. */
@@ -159,12 +165,16 @@ export interface Planning {
   crawl: string;
   /** The crawl has `once`, `remember` or a Redis start, or the stage follows `changes`, so each run gives only what is new. */
   isIncremental: boolean;
+  /** A later stage compares items, with each other or with those of earlier runs. */
+  isComparedLater: boolean;
   /** Tells this stage from others across edits of the file. */
   signature: string;
   /** How many stages of its kind and signature come before it. */
   ordinal: number;
   /** The fields so far that depend on the time of the run. */
   timeFields(): Set<string>;
+  /** What the fields so far that are computed from other fields alone read. */
+  inputs(): Inputs;
   /** The fields so far that hold downloads or their URLs. A stage that downloads adds its own. */
   downloadFields: Set<string>;
   /** A page's code may give fields that the crawl file does not name. */

@@ -18,6 +18,8 @@ export interface PageRequest extends Link {
   chain?: number | undefined;
   pageNumber?: number | undefined;
   trail?: Trail | undefined;
+  /** For a page that the site no longer lists: in how many runs it has failed since it did. */
+  missedRuns?: number | undefined;
   /** For `init` and `repair`: the outcome brings the page itself. */
   keepsReply?: boolean | undefined;
 }
@@ -34,6 +36,13 @@ export interface Trail {
   wasListed: boolean;
   /** That page had its closing tags. */
   wasClosed?: boolean | undefined;
+  /** How many rows the chain has had, and how many that page said that there are. */
+  taken?: number;
+  total?: number | undefined;
+  /** The last rows that were new. */
+  lastRows?: string[] | undefined;
+  /** What else `paginate.select` has matched, in case this page leads nowhere new. */
+  otherNexts?: Link[] | undefined;
   previous?: WebRequest;
   untilFields?: Item | undefined;
 }

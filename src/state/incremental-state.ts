@@ -33,6 +33,11 @@ export class IncrementalState {
       settle: database.prepare("INSERT OR IGNORE INTO temp.settled VALUES (?)"),
       note: database.prepare("INSERT INTO temp.notes VALUES (?, ?, ?)"),
       recall: database.prepare("SELECT 1 FROM remembered WHERE key = ? AND run != ?"),
+      keysFrom: database.prepare<[string]>(
+        ["remembered", "visited", "delivered_parts", "waits"]
+          .map((table) => `SELECT key FROM ${table} WHERE key > ?1 AND key < ?1 || '~' AND run != ?2`)
+          .join(" UNION ALL "),
+      ),
       parts: database.prepare<[string]>("SELECT path FROM delivered_parts WHERE key = ? AND run != ?"),
       addPart: database.prepare("INSERT OR IGNORE INTO delivered_parts VALUES (?, ?, ?)"),
       waits: database.prepare<[number]>("SELECT count(*) FROM waits WHERE key = ? AND run != ?"),
@@ -69,6 +74,11 @@ export class IncrementalState {
 
   wasDelivered(key: string): boolean {
     return this.sql.recall.get(key, this.run) !== undefined;
+  }
+
+  /** The keys with this start of what earlier runs delivered, wholly or in part, or left waiting. */
+  keysFrom(start: string): string[] {
+    return this.sql.keysFrom.all(start, this.run).flat();
   }
 
   noteDelivered(key: string): void {

@@ -14,6 +14,8 @@ export interface EntryHead {
   isIncomplete?: boolean | undefined;
   /** An earlier run held it back, and this one may not find it. */
   isOverdue?: boolean | undefined;
+  /** Its page looks like an error page, so it waits until the crawl's end has shown whether it is one. */
+  isDoubtful?: boolean | undefined;
   /** How later runs know its page, if that is to be read only once. */
   once?: { key: string; variant?: string | undefined } | undefined;
 }
@@ -34,8 +36,11 @@ export class ItemLog {
   /** How many items the pipeline has taken in this attempt. */
   pulled = 0;
   uncommitted = 0;
-  /** The last entry that the pipeline has been given. */
-  lastRead = 0;
+  /** Items that the pipeline has been given have turned out to be from error pages. */
+  hasRetracted = false;
+  private lastRead = 0;
+  /** The doubtful entries that reading has passed over. */
+  private readonly waiting = new Set<number>();
   private readonly progress: Progress;
   private readonly grown = new Condition();
   private committedId: number;
@@ -68,8 +73,8 @@ export class ItemLog {
 
   /** `items` is a JSON list. Gives the entry's id. */
   append(entry: EntryHead, items: string, count: number): number {
-    const { facts, isPlaceholder, isIncomplete, isOverdue, once } = entry;
-    const head = { facts, isIncomplete, isOverdue, once };
+    const { facts, isPlaceholder, isIncomplete, isOverdue, isDoubtful, once } = entry;
+    const head = { facts, isIncomplete, isOverdue, isDoubtful, once };
     const id = ++this.progress.lastId;
     const json = `{"id":${id},"items":${items},${JSON.stringify(head).slice(1)}`;
     this.sql.append.run(id, count, json, isPlaceholder ? 1 : 0);
@@ -78,10 +83,12 @@ export class ItemLog {
     return id;
   }
 
-  /** Later reads leave the entry out. Gives its id. */
-  retract(id: number): number {
-    this.progress.items -= this.sql.retract.all(id)[0]?.[0] ?? 0;
-    return id;
+  /** Later reads leave the entry out. */
+  retract(id: number): void {
+    const count = this.sql.retract.all(id)[0]?.[0] ?? 0;
+    this.progress.items -= count;
+    if (this.waiting.delete(id)) this.pulled -= count;
+    else this.hasRetracted ||= id <= this.lastRead;
   }
 
   /** No more will be committed. */
@@ -94,13 +101,23 @@ export class ItemLog {
     return parse(this.sql.one.get(id) as [string, number]);
   }
 
-  async *read(): AsyncGenerator<Entry[]> {
+  /** `onPassedOver` hears of the items that wait, which must not hold the crawl up. */
+  async *read(onPassedOver: (count: number) => void): AsyncGenerator<Entry[]> {
     for (let after = 0; ;) {
       const entries = this.sql.read.all(after, this.committedId).map(parse);
       this.lastRead = after = entries.at(-1)?.id ?? after;
-      if (entries.length > 0) yield entries;
-      else if (this.ended) return;
+      for (const { id, items } of entries.filter(({ isDoubtful }) => isDoubtful)) {
+        this.waiting.add(id);
+        onPassedOver(items.length);
+      }
+      if (entries.length > 0) yield entries.filter(({ isDoubtful }) => !isDoubtful);
+      else if (this.ended) break;
       else await this.grown.wait();
+    }
+    for (const id of this.waiting) {
+      const entry = this.entry(id);
+      this.pulled -= entry.items.length;
+      yield [entry];
     }
   }
 }

@@ -87,7 +87,8 @@ const toFormat3: Migration = () => `
   INSERT INTO snapshot_keys SELECT key, id FROM snapshot_items;
   INSERT INTO snapshot_items SELECT NULL, attempt, key, json FROM snapshot_edits ORDER BY rowid;
   DROP TABLE snapshots;
-  DROP TABLE snapshot_edits;`;
+  DROP TABLE snapshot_edits;
+  CREATE TABLE overdue_pages (key TEXT PRIMARY KEY, json TEXT NOT NULL);`;
 
 /** A state's format is the number of these that it has been through. */
 export const MIGRATIONS: Migration[] = [toFormat1, toFormat2, toFormat3];

@@ -1,6 +1,8 @@
 // Which page led to which, so that `changes` can tell an item that is gone from one that a run could not see.
 import { once } from "../base/lazy.ts";
 import type { Database } from "./database.ts";
+import { FAILED } from "./failures.ts";
+import { type MissingItem, movedPages } from "./moved-pages.ts";
 
 /** Pages are known by their requests' keys. */
 export class PageLinks {
@@ -25,11 +27,10 @@ export class PageLinks {
   }
 }
 
-const FAILED = "FROM failures WHERE cause NOT GLOB 'HTTP 404*' AND cause NOT GLOB 'HTTP 410*'";
-
 /** For a crawl that has ended. Gives whether a page's items may have been missed. */
 export function hiddenPages(
   database: Database,
+  missing: Iterable<MissingItem>,
   merges: (type: string) => boolean,
 ): (page: string, type: string, url: string) => boolean {
   database.prepare("DELETE FROM temp.failed_pages").run();
@@ -49,11 +50,12 @@ export function hiddenPages(
   );
   const paths = once(() => new Set(database.prepare<[string]>(failedPaths).all().flat()));
   const ownPaths = once(() => new Set(database.prepare<[string]>(`${failedPaths} EXCEPT ${readPaths}`).all().flat()));
+  const moved = once(() => movedPages(database, missing));
   let last = { page: "", isHidden: false };
   return (page, type, url) => {
     const [path = ""] = url.split("?", 1);
     if (page !== last.page) last = { page, isHidden: isHidden.get(page) !== undefined };
-    return last.isHidden || types.has(type) || (paths().has(path) && ownPaths().has(path));
+    return last.isHidden || types.has(type) || (paths().has(path) && ownPaths().has(path)) || moved().has(page);
   };
 }
 

@@ -50,6 +50,8 @@ export interface Progress {
   limit?: "pages" | "time";
   /** It stopped for a cause that failed its last pages too. */
   retriesOnResume?: boolean;
+  /** Searches that were read one at a time led to the same request, which may be right only just after its search. */
+  mayDependOnSession?: boolean;
   /** Chains whose pages wait to be merged. */
   endedChains: { chain: number; length: number; carried: string[]; variant?: string | undefined }[];
   retries: number;

@@ -22,6 +22,7 @@ export class Snapshot {
     this.isEmpty = once(() => database.prepare(`SELECT 1 FROM snapshot_keys WHERE ${own}`).get(name) === undefined);
     this.sql = {
       get: database.prepare<[string]>(`SELECT ${ITEM} FROM snapshot_keys WHERE key = ?`),
+      keysFrom: database.prepare<[string]>("SELECT key FROM snapshot_keys WHERE key > ?1 AND key < ?1 || '~'"),
       see: database.prepareSet("temp.compared"),
       doubt: database.prepare("INSERT OR IGNORE INTO temp.unsure VALUES (?)"),
       edit: database.prepare("INSERT INTO snapshot_items VALUES (NULL, ?, ?, ?)"),
@@ -39,6 +40,10 @@ export class Snapshot {
   /** A key is a JSON list. Other names hold the stage's own notes. */
   get(key: string): string | undefined {
     return this.isEmpty() ? undefined : this.sql.get.get(this.name + key)?.[0];
+  }
+
+  keysFrom(start: string): string[] {
+    return this.isEmpty() ? [] : this.sql.keysFrom.all(this.name + start).map(([key]) => key.slice(this.name.length));
   }
 
   /** Gives whether this attempt meets the key for the first time. */

@@ -7,9 +7,18 @@ import { hintsFor, originsOf } from "../extract/hints.ts";
 import type { Extracted } from "../extract/page.ts";
 import type { Site, SitePage } from "../extract/site.ts";
 import { MAX_SITEMAP_BYTES, readSitemap } from "../document/sitemap.ts";
+import { claimsOf, missedNextOf } from "../extract/list-signs.ts";
 import { outlineOf } from "../extract/outline.ts";
 import { isList, paginateOf } from "../extract/page-graph.ts";
-import { fingerprintOf, isClosed, linksTo, otherPagerOf, rowsOf } from "../extract/page-signs.ts";
+import {
+  fingerprintOf,
+  isClosed,
+  isWallLike,
+  linksTo,
+  listNameOf,
+  otherPagerOf,
+  rowsOf,
+} from "../extract/page-signs.ts";
 import { send, validatorsOf } from "../http/cache.ts";
 import { type Head, headerOf, isSuccess, type Reply } from "../http/messages.ts";
 import { checksumOf, isGzip, unpack } from "../http/unpack.ts";
@@ -244,6 +253,14 @@ export class PageWorker {
     notes.push(...hintsFor(type, found, isFirst));
     const { auto } = type.options;
     const paginate = paginateOf(type.options);
+    const missed = paginate && !next && !isEmpty ? missedNextOf(document, paginate) : undefined;
+    if (missed !== undefined)
+      return failure(
+        `${job.type}'s paginate finds no next page, but ${missed}`,
+        "lasting",
+        "Correct it, or say where to stop with max or until.",
+      );
+    const claims = paginate && claimsOf(document);
     const mayBeEmpty = isList(type.options) || document.records !== undefined;
     const filled = items.length > 0 ? type.selected.length - emptyFields.length : 0;
     const isSparse = 2 * filled <= type.selected.length || type.selected.length === 1;
@@ -252,9 +269,12 @@ export class PageWorker {
     const mayBeError =
       !gaveNothing && !hasContent && job.pageNumber === 1 && (document.syntax !== "json" || emptyFields.length > 0);
     const validators = type.options.reuse ? validatorsOf(reply) : undefined;
+    const mayBeWall = !mayBeEmpty && !paginate && isWallLike(content);
     const needsOutline = isEmpty
       ? mayBeEmpty || paginate
-      : (next && job.pageNumber <= 2) || this.standsOut(job.type, url, mayBeEmpty ? 1 : filled, content.length);
+      : mayBeWall ||
+        (next && job.pageNumber <= 2) ||
+        this.standsOut(job.type, url, mayBeEmpty ? 1 : filled, content.length);
     return {
       kind: "page",
       items: JSON.stringify(items),
@@ -269,9 +289,14 @@ export class PageWorker {
       isEmpty,
       blank: isEmpty && !mayBeEmpty,
       outline: needsOutline && (paginate || !auto) ? outlineOf(document, rowsOf(found)) : undefined,
+      mayBeWall: mayBeWall || undefined,
       isClosed: paginate && document.syntax === "html" ? isClosed(content) : undefined,
       listsNext:
         next && (paginate?.select ?? paginate?.header) === undefined && linksTo(document, next, paginate?.param),
+      hasMore: claims?.hasMore,
+      otherNexts: found.otherNexts,
+      total: claims?.total,
+      listName: paginate || type.options.each === undefined ? undefined : listNameOf(found, job.type),
       otherPager: job.pageNumber === 2 && paginate?.param ? otherPagerOf(document, paginate.param) : undefined,
       fingerprint: mayBeError ? fingerprintOf(found, content, checksumOf, isSparse) : undefined,
       origins: found.findings && isFirst(`${job.type} origins`) ? originsOf(type, found) : undefined,

@@ -141,11 +141,19 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows">, Pi
   items: string;
   count: number;
   next?: Link | undefined;
+  otherNexts?: Link[] | undefined;
+  /** What it says of its list: that it goes on, and how many rows it has. */
+  hasMore?: boolean | undefined;
+  total?: number | undefined;
+  /** For a list that links to its like: the same for its first page under each of its addresses. */
+  listName?: string | undefined;
   rowHashes?: string[] | undefined;
   passedOver?: string[] | undefined;
   notes: Note[];
   /** It may have more rows than were read. */
   isPartial?: boolean | undefined;
+  /** Other pages are not to be judged by its outline. */
+  mayBeWall?: true | undefined;
   fetchedAt: string;
   /** It has no row and no link, not even one that was ruled out. */
   isEmpty: boolean;

@@ -90,8 +90,21 @@ export function withoutCacheBusters(url: string): string {
 const SESSION_ID =
   /(?<=[?&])(?:phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=[^&]*|;jsessionid=[^?/]*|\/\(S\(\w+\)\)/gi;
 
+/** What advertisers and newsletters add to a link. It does not change the page. */
+const TRACKING =
+  /(?<=[?&])(?:utm_\w+|(?:fb|g|d|y|tt|tw)clid|msclkid|[gw]braid|srsltid|mc_[ce]id|_g[al]|_hs(?:enc|mi))=[^&#]*/g;
+
 /** A request is made once a run for each key. */
-export function requestKey(pageType: string, { url, method = "GET", body = "" }: WebRequest): string {
+export function requestKey(pageType: string, request: WebRequest): string {
+  return keyOf(pageType, request.url.includes("?") ? request.url.replaceAll(TRACKING, "") : request.url, request);
+}
+
+/** States up to format 2 know a page with tracking parameters by this key. */
+export function keyWithTracking(pageType: string, request: WebRequest): string | undefined {
+  return request.url.search(TRACKING) < 0 ? undefined : keyOf(pageType, request.url, request);
+}
+
+function keyOf(pageType: string, url: string, { method = "GET", body = "" }: WebRequest): string {
   const payload = method === "GET" ? "" : ` ${method} ${digest(body)}`;
   return compactKey(`${pageType} ${urlIdentity(url.replaceAll(SESSION_ID, ""))}${routeOf(url)}${payload}`);
 }

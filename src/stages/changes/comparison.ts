@@ -1,12 +1,15 @@
 // One attempt's comparison of its items with the snapshot.
 import { digest } from "../../base/hash.ts";
+import type { MissingItem } from "../../state/moved-pages.ts";
 import { identityOfChange, Snapshot } from "../../state/snapshots.ts";
 import { roughDatesIn } from "../../values/dates/rough.ts";
+import { lastingKeys } from "../../values/dates/undated.ts";
 import type { PageFacts } from "../../values/expression.ts";
 import { tally } from "../../values/tally.ts";
 import { excerpt, isEmpty, type Item, toText, withoutHelpers } from "../../values/value.ts";
 import type { ChangeFigures, ChangeKind } from "../figures.ts";
 import type { Row, StageContext } from "../stage.ts";
+import { sourceOf } from "../steady-values.ts";
 import { differences, type Ranges, rangesOf, type Version, type Watch } from "./difference.ts";
 
 export interface ComparisonPlan {
@@ -38,6 +41,7 @@ export class Comparison {
   private isDeferring = false;
   /** Of the rows that wait, those that `once` or `remember` must hear of. The others wait on disk. */
   private readonly trackedRows: Row[] = [];
+  private readonly mayHaveDatedKeys: boolean;
   private keylessRows = 0;
   private readonly keylessPages = new Set<string | undefined>();
 
@@ -47,20 +51,29 @@ export class Comparison {
     // Items that pass once more after publishing must edit nothing.
     this.snapshot = new Snapshot(context.database, plan.name, context.run.isPublished ? -1 : context.run.attempt);
     context.figures.changes = this.figures;
+    this.mayHaveDatedKeys = plan.key.some((name) => plan.watch.dateFields.has(name) || plan.watch.inputs.has(name));
   }
 
   /** The row is there, but is not compared. */
   passOver(row: Row, countsIfKeyless: boolean): void {
-    const key = this.keyOf(row.item);
+    const key = this.keyOf(row);
     if (key !== undefined) return this.snapshot.doubt(key);
     if (!countsIfKeyless) return;
     this.keylessRows++;
     this.keylessPages.add(row.facts.source);
   }
 
+  /** Which of two rows with one key comes first is chance, so the item has not changed if either has the old values. */
+  noteTwin(row: Row): void {
+    const key = this.keyOf(row);
+    const stored = key === undefined ? undefined : this.snapshot.get(key);
+    if (key === undefined || stored === undefined || row.isPlaceholder) return;
+    if (!this.differencesOf(stored, this.jsonOf(row, stored))) this.snapshot.doubt(key);
+  }
+
   take(row: Row): Row | undefined {
     const { context, snapshot, plan } = this;
-    const key = this.keyOf(row.item);
+    const key = this.keyOf(row);
     if (key === undefined) return context.reject(row, `its ${plan.key.join(" and ")} is empty`);
     if (row.isPlaceholder && row.isIncomplete) return context.reject(row, "its page failed");
     const stored = snapshot.get(key);
@@ -92,7 +105,7 @@ export class Comparison {
         typeof parsed === "number"
           ? (this.trackedRows[parsed] as Row)
           : { ...parsed[0], ack: this.context.delivery.openLoose(parsed[1]) };
-      const key = this.keyOf(row.item) ?? "";
+      const key = this.keyOf(row) ?? "";
       const stored = this.snapshot.get(key);
       const json = this.jsonOf(row, stored);
       const before = stored === undefined ? undefined : this.differencesOf(stored, json);
@@ -103,7 +116,7 @@ export class Comparison {
 
   *gone(): Generator<Row | undefined> {
     const { context, snapshot, figures } = this;
-    const mayHaveMissed = context.missedPages();
+    const mayHaveMissed = context.missedPages(this.missing());
     // A heading row has no key on any night. One more such row may be an item that has lost its key.
     const hasLostKeys = this.keylessRows > Number(snapshot.get(KEYLESS) ?? Infinity);
     let hidesKeyless = false;
@@ -123,6 +136,14 @@ export class Comparison {
       yield this.tell({ item, facts, ack, path: "", part: "" }, key, "gone", null);
     }
     if (!hidesKeyless) snapshot.edit(KEYLESS, String(this.keylessRows));
+  }
+
+  private *missing(): Generator<MissingItem> {
+    for (const [, json] of this.snapshot.unseen()) {
+      const [item, url, , source] = JSON.parse(json) as Known;
+      const texts = Object.values(item).filter((value) => typeof value === "string" && /\p{L}/u.test(value));
+      yield { source, url, texts: [...this.plan.key.map((name) => item[name]), ...texts].map(toText) };
+    }
   }
 
   /** `edit` is what the snapshot becomes, if anything, once the row has gone where it goes. */
@@ -191,9 +212,17 @@ export class Comparison {
   }
 
   /** A key is compared as text, so that giving its field a type changes nothing. */
-  private keyOf(item: Item): string | undefined {
-    const values = this.plan.key.map((name) => item[name]);
-    return values.every(isEmpty) ? undefined : JSON.stringify(values.map(toText));
+  private keyOf({ item, facts }: Row): string | undefined {
+    const { key, watch } = this.plan;
+    const values = key.map((name) => item[name]);
+    if (values.every(isEmpty)) return undefined;
+    const exact = JSON.stringify(values.map(toText));
+    if (!this.mayHaveDatedKeys || this.snapshot.get(exact) !== undefined) return exact;
+    const sources = key.map((name) => sourceOf(item, name, watch.inputs));
+    const keys = lastingKeys(sources, facts.roughDates, (start) => this.snapshot.keysFrom(start));
+    // A rougher date may stand for several old ones.
+    for (const other of keys.slice(1)) this.snapshot.doubt(other);
+    return keys[0] ?? exact;
   }
 
   private labelOf(item: Item): string {

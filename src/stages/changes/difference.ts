@@ -1,7 +1,9 @@
 // Tells how an item differs from what it was.
 import { isDeepStrictEqual } from "node:util";
-import { overlaps, type RoughDates, roughDatesIn, type TimeRange } from "../../values/dates/rough.ts";
-import { isHelper, isTable, type Item, type Value } from "../../values/value.ts";
+import { type RoughDates, roughDatesIn, type TimeRange } from "../../values/dates/rough.ts";
+import { isRough, mayCoincide, takeOutDates, type Undated } from "../../values/dates/undated.ts";
+import { isHelper, type Item } from "../../values/value.ts";
+import { type Inputs, sourceOf, asDownloaded } from "../steady-values.ts";
 
 export interface Watch {
   /** Absent where the user has named none. */
@@ -10,6 +12,7 @@ export interface Watch {
   timeFields: Set<string>;
   downloadFields: Set<string>;
   dateFields: Set<string>;
+  inputs: Inputs;
 }
 
 /** By field, and then by date. */
@@ -29,39 +32,25 @@ export function rangesOf(item: Item, known: RoughDates, { dateFields }: Watch): 
   return ranges;
 }
 
-function withoutStatus(value: Value): Value {
-  if (Array.isArray(value)) return value.map(withoutStatus);
-  return isTable(value) ? { ...value, status: null } : value;
-}
-
-/** `is`, with the old date in place of each that may stand for the same time. */
-function withOldDates(was: Value | undefined, is: Value, old: Ranges[string], fresh: Ranges[string]): Value {
-  if (typeof was === "string" && typeof is === "string") {
-    const [then, now] = [old[was], fresh[is]].map((range) => (Array.isArray(range) ? range : undefined));
-    return (then ? overlaps(then, now ?? is) : now && overlaps(now, was)) ? was : is;
-  }
-  if (Array.isArray(was) && Array.isArray(is)) return is.map((member, at) => withOldDates(was[at], member, old, fresh));
-  if (!isTable(was) || !isTable(is)) return is;
-  return Object.fromEntries(
-    Object.entries(is).map(([name, member]) => [name, withOldDates(was[name], member, old, fresh)]),
-  );
+/** Whether it differs only by what its rough dates, or those that it was computed from, leave open. */
+function hasOnlyDrifted(old: Version, fresh: Version, name: string, { inputs }: Watch): boolean {
+  const [was, is] = [old, fresh].map(({ item, ranges = {} }) => {
+    const own = inputs.has(name) ? Object.values(ranges) : [ranges[name]];
+    return takeOutDates(sourceOf(item, name, inputs), (date) => own.find((some) => some?.[date])?.[date]);
+  }) as [Undated, Undated];
+  return (isRough(was) || isRough(is)) && was.rest === is.rest && mayCoincide(was.times, is.times);
 }
 
 /** The old values of the watched fields that differ. A field that the crawl did not have then has not changed. */
-export function differences(
-  old: Version,
-  fresh: Version,
-  { fields, timeFields, downloadFields }: Watch,
-): Item | undefined {
+export function differences(old: Version, fresh: Version, watch: Watch): Item | undefined {
+  const { fields, timeFields, downloadFields } = watch;
   let before: Item | undefined;
   for (const name of fields ?? Object.keys(fresh.item)) {
-    const [was, found = null] = [old.item[name], fresh.item[name]];
-    if (was === found || was === undefined || (!fields && (isHelper(name) || timeFields.has(name)))) continue;
-    const [oldRanges, ranges] = [old.ranges?.[name], fresh.ranges?.[name]];
-    const is = (oldRanges ?? ranges) ? withOldDates(was, found, oldRanges ?? {}, ranges ?? {}) : found;
+    const [was, is = null] = [old.item[name], fresh.item[name]];
+    if (was === is || was === undefined || (!fields && (isHelper(name) || timeFields.has(name)))) continue;
     const isDownload = downloadFields.has(name);
-    if (!isDeepStrictEqual(isDownload ? withoutStatus(was) : was, isDownload ? withoutStatus(is) : is))
-      (before ??= {})[name] = was;
+    if (isDeepStrictEqual(isDownload ? asDownloaded(was) : was, isDownload ? asDownloaded(is) : is)) continue;
+    if (!(old.ranges ?? fresh.ranges) || !hasOnlyDrifted(old, fresh, name, watch)) (before ??= {})[name] = was;
   }
   return before;
 }

@@ -52,11 +52,12 @@ export class Reader {
       );
     if (click.length > 0 || scroll) await this.call("keepRows", render.rows, false);
     // A button may come only at the end of what scrolling loads.
-    for (let rounds = 0; !this.hasStopped && rounds < MOST_REPEATS; rounds++) {
+    for (let rounds = 0; !this.hasStopped; rounds++) {
+      if (rounds > (render.maxClicks ?? MOST_REPEATS)) return this.stop("click", formatCount(rounds, "click"));
       let hasClicked = false;
       for (const button of click) hasClicked = (await this.clickThrough(button)) || hasClicked;
       if (!scroll || (rounds > 0 && !hasClicked)) return;
-      await this.scrollThrough(scroll === true ? MOST_REPEATS : scroll);
+      await this.scrollThrough(scroll === true ? MOST_REPEATS + 1 : scroll);
     }
   }
 
@@ -141,8 +142,8 @@ export class Reader {
     const stateOf = ({ state, extent }: Rest): string => `${state} ${extent}`;
     const states = new Set([stateOf(await this.look())]);
     for (let clicks = 0; await this.isClickable(selector); clicks++) {
-      if (clicks === MOST_REPEATS) {
-        this.noteLimit(formatCount(clicks, "click"));
+      if (clicks === (this.render.maxClicks ?? MOST_REPEATS)) {
+        this.stop("click", formatCount(clicks, "click"));
         break;
       }
       const { navigations } = this.traffic;
@@ -172,7 +173,7 @@ export class Reader {
       // A list that draws only the rows in view may shrink and grow again as it does.
       const hasLoaded = now.extent > tallest || (this.traffic.events > before && now.state !== last.state);
       [last, tallest] = [now, Math.max(tallest, now.extent)];
-      if (hasLoaded && ++rounds >= mostRounds) return this.noteLimit(formatCount(rounds, "scroll"));
+      if (hasLoaded && ++rounds >= mostRounds) return this.stop("scroll", formatCount(rounds, "scroll"));
       isNewSinceTurn ||= hasLoaded;
       if (hasMoved || hasLoaded) continue;
       if (!isNewSinceTurn) return;
@@ -180,10 +181,17 @@ export class Reader {
       await this.call("scrollBack");
       await this.look();
     }
-    this.noteLimit(formatCount(MOST_SCREENS, "screen"));
+    this.stop("scroll", formatCount(MOST_SCREENS, "screen"));
   }
 
-  private noteLimit(limit: string): void {
+  /** Part of a list is enough only if the crawl file says how much. */
+  private stop(action: "click" | "scroll", limit: string): void {
+    if (action === "click" ? this.render.maxClicks === undefined : this.render.scroll === true)
+      throw new HttpProblem(
+        `the page still loads more after ${limit}`,
+        "lasting",
+        `Say how far to go, as with ${action === "click" ? "maxClicks" : "scroll"}: 500 in render.`,
+      );
     this.hasStopped = true;
     this.noteUnfinished(`render stopped after ${limit}`);
   }

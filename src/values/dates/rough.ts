@@ -15,7 +15,11 @@ export interface RoughDate {
 export type RoughDates = Record<string, RoughDate>;
 
 const DAY_LENGTH = "2000-01-01".length;
-const DATE = /^\d{4}-\d\d-\d\d(T|$)/;
+const DATE = /^\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?$/;
+
+export function isDateText(text: string): boolean {
+  return DATE.test(text);
+}
 
 /** Two texts may give one date, as "1 week ago" and "7 days ago" do. */
 export function noteRoughDate(known: RoughDates, date: string, found: RoughDate): void {
@@ -46,7 +50,7 @@ export function roughDatesIn(value: Value | undefined, known: RoughDates): Rough
 export function overlaps([from, to]: TimeRange, other: TimeRange | string): boolean {
   if (typeof other !== "string")
     return Date.parse(from) <= Date.parse(other[1]) && Date.parse(other[0]) <= Date.parse(to);
-  if (!DATE.test(other)) return false;
+  if (!isDateText(other)) return false;
   if (other.length > DAY_LENGTH) return overlaps([from, to], [other, other]);
   return from.slice(0, DAY_LENGTH) <= other && other <= to.slice(0, DAY_LENGTH);
 }

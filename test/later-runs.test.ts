@@ -1,0 +1,169 @@
+// What a later run takes for the same item or page, although something about it differs.
+import { describe, expect, test } from "vitest";
+import { project } from "./support/command.ts";
+import { ids, links, range, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
+
+const NO_RETRIES = { http: { retries: 0 } };
+const told = (items) => items.map(({ id, change }) => `${id} ${change}`);
+const POSTED = { select: "i", type: "date" };
+const dayOf = (ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10);
+
+describe("relative dates", () => {
+  async function board(pipeline, page) {
+    const site = await serve({ "/": () => site.rows.map(([id, at]) => `<li><b>${id}</b><i>${at}</i></li>`).join("") });
+    const pages = page ?? { list: { each: "li", fields: { id: "b", posted: POSTED, read: "{{ $fetchedAt }}" } } };
+    const crawl = project({ start: `${site.url}/`, pages, pipeline, expect: { items: 0 } });
+    return async (...rows) => {
+      site.rows = rows;
+      return (await crawl.ok()).items;
+    };
+  }
+  const FIRST = [
+    [1, "2 hours ago"],
+    [2, "1 week ago"],
+    [3, "3 hours ago"],
+    [3, "9 hours ago"],
+  ];
+  const LATER = [
+    [1, "5 minutes ago"],
+    [1, "3 hours ago"],
+    [2, dayOf(8)],
+    [3, "4 hours ago"],
+    [3, "10 hours ago"],
+  ];
+  const AGE = { set: { stamp: "{{ $toMillis(posted) }}" } };
+  const REWRITTEN = { set: { posted: "{{ $fromMillis($toMillis(posted), '[D] [MNn], [H]:[m]') }}" } };
+
+  test.for([
+    ["the whole item", [{ dedupe: { remember: true } }]],
+    ["a key", [{ dedupe: { key: ["id", "posted"], remember: true } }]],
+    ["a value computed from one", [AGE, { dedupe: { remember: true } }]],
+    ["one that set rewrites", [REWRITTEN, { dedupe: { remember: true } }]],
+  ])("remember knows them in %s", async ([, pipeline]) => {
+    const night = await board(pipeline);
+    expect(ids(await night(...FIRST, FIRST[0]))).toEqual([1, 2, 3, 3]);
+    expect(ids(await night(...LATER))).toEqual([1]);
+    expect(await night(...LATER)).toEqual([]);
+  });
+
+  test("once knows a row that has no link by them", async () => {
+    const follow = { each: "li", select: "a", to: "post", optional: true, carry: { id: "b", posted: POSTED } };
+    const night = await board([], { list: { follow }, post: { once: true, fields: { title: "h1" } } });
+    expect(await night(...FIRST)).toHaveLength(4);
+    expect(ids(await night(...LATER))).toEqual([1]);
+  });
+
+  test("changes knows them in a key", async () => {
+    const night = await board([{ changes: { key: ["id", "posted"] } }]);
+    await night(...FIRST);
+    expect(told(await night(...LATER))).toEqual(["1 new"]);
+  });
+
+  test.for([AGE, REWRITTEN])("what is computed from one changes only with it: %j", async (set) => {
+    const night = await board([set, { changes: { key: "id", watch: Object.keys(set.set) } }]);
+    await night([1, "2 hours ago"], [2, "1 week ago"], [3, "2 hours ago"]);
+    expect(told(await night([1, "3 hours ago"], [2, dayOf(8)], [3, "5 minutes ago"]))).toEqual(["3 changed"]);
+  });
+
+  test("what is computed from one and from a helper changes with the helper", async () => {
+    const fields = { id: "{{ $rowNumber }}", _name: "b", posted: POSTED, label: "{{ _name }} at {{ posted }}" };
+    const night = await board([{ changes: { key: "id" } }], { list: { each: "li", fields } });
+    await night(["Ann", "2 hours ago"], ["Bob", "2 hours ago"]);
+    expect(told(await night(["Ann", "3 hours ago"], ["Cy", "3 hours ago"]))).toEqual(["2 changed"]);
+  });
+});
+
+describe("changes", () => {
+  async function shop(hrefs, broken) {
+    const site = await serve({
+      "/": () => links(hrefs),
+      ...Object.fromEntries(broken.map((path) => [path, reply(503)])),
+      "*": ({ path }) => `<h1>${/\d+/.exec(path)[0]}</h1><h2>${path === "/p/1" ? "Café table" : "Chair"}</h2>`,
+    });
+    const pages = { list: { follow: { select: "a", to: "product" } }, product: { fields: { id: "h1", name: "h2" } } };
+    return project({ start: site.url, ...NO_RETRIES, pages, pipeline: [{ changes: { key: "id" } }] });
+  }
+
+  test.for([
+    ["/products/1-table", ["2 gone"]],
+    ["/products/cafe-table", ["2 gone"]],
+    ["/p/21", ["1 gone", "2 gone"]],
+  ])("two links are gone, and a new one to %s fails", async ([path, changes]) => {
+    const hrefs = range(20).map((id) => `/p/${id}`);
+    const crawl = await shop(hrefs, [path]);
+    await crawl.ok();
+    hrefs.splice(0, 2, path);
+    expect(told((await crawl.ok()).items)).toEqual(changes);
+  });
+
+  test("it is no change that dedupe keeps another of an item's rows", async () => {
+    const rows = [
+      { id: 1, shelf: "a" },
+      { id: 1, shelf: "b" },
+      { id: 2, shelf: "a" },
+    ];
+    const site = await serve({ "/": () => rows });
+    const pages = { list: { each: "$[*]", fields: { id: "$.id", shelf: "$.shelf" } } };
+    const crawl = project({
+      start: site.url,
+      pages,
+      pipeline: [{ dedupe: { key: "id" } }, { changes: { key: "id" } }],
+    });
+    await crawl.ok();
+    rows.reverse()[0].shelf = "c";
+    expect(told((await crawl.ok()).items)).toEqual(["2 changed"]);
+  });
+
+  test.for([
+    ["alert-error", []],
+    ["notice", ["31 gone", "32 gone"]],
+  ])("a list has a message of the class %s in place of its rows", async ([name, changes]) => {
+    const frame = (main) =>
+      `<nav class=menu><a href=/>Home</a></nav><main><h1>Shop</h1>${main}</main><p class=foot>Ltd`;
+    const site = await serve({
+      "/": links(range(5).map((id) => `/c/${id}`)),
+      "*": ({ path }) => frame(`<ul><li>${path.at(-1)}1<li>${path.at(-1)}2</ul>`),
+    });
+    const pages = { home: { follow: { select: "a", to: "list" } }, list: { each: "li", fields: { id: "::text" } } };
+    const crawl = project({ start: site.url, pages, pipeline: [{ changes: { key: "id" } }] });
+    await crawl.ok();
+    site.routes["/c/3"] = frame(`<p class=${name}>Nothing to show.</p>`);
+    expect(told((await crawl.ok()).items)).toEqual(changes);
+  });
+});
+
+describe("once", () => {
+  test("tracking parameters make no new page", async () => {
+    let night = 0;
+    const site = await serveShop(2, {
+      "/": () => links([`/p/1?utm_campaign=${night}`, `/p/1?gclid=${night}&utm_source=a`, `/p/2?size=${night}`]),
+    });
+    const crawl = project(shopCrawl(site, {}, { once: true }));
+    expect(ids((await crawl.ok()).items)).toEqual([1, 2]);
+    night++;
+    expect(ids((await crawl.ok()).items)).toEqual([2]);
+  });
+
+  test("a page that failed is asked for by two more runs, although the site no longer lists it", async () => {
+    const site = await serveShop(30, { "/p/29": reply(500), "/p/30": reply(500) });
+    const crawl = project(shopCrawl(site, NO_RETRIES, { once: true }));
+    await crawl.ok();
+    site.count = 15;
+    delete site.routes["/p/29"];
+    expect(ids((await crawl.ok()).items)).toEqual([29]);
+    for (const _ of range(2)) expect((await crawl.ok()).items).toEqual([]);
+    expect([site.hits("/p/29"), site.hits("/p/30")]).toEqual([2, 3]);
+  });
+
+  test("a run's only new page is compared with those of earlier runs", async () => {
+    const product = ({ path }) =>
+      `<nav class=menu><a href=/>Shop</a></nav><main><h1>${path.slice(3)}</h1><p class=price>$5</p></main>`;
+    const site = await serveShop(20, { "*": product, "/p/21": "<div class=sorry><h1>Back at 9</h1></div>" });
+    const crawl = project(shopCrawl(site, {}, { once: true }));
+    await crawl.ok();
+    site.count = 21;
+    expect((await crawl.ok()).items).toEqual([]);
+    delete site.routes["/p/21"];
+    expect(ids((await crawl.ok()).items)).toEqual([21]);
+  });
+});
