@@ -10,6 +10,8 @@ import { formatCount } from "../values/units.ts";
 
 /** So many different rows, in the same order, are no coincidence. */
 const SURE_OVERLAP = 3;
+/** No site caps its pages below this. */
+const LEAST_CAP = 10;
 const MOST_LAST_ROWS = 200;
 
 export type Refetch = (request: WebRequest) => Promise<Outcome>;
@@ -66,7 +68,13 @@ export async function gapBefore(
     return rows.length > 0 && !page?.rowHashes?.includes(rows[0] ?? "") && chains.countNew(chain, rows) === rows.length;
   };
   const lacksRows = !page && total > taken;
-  if (pageNumber === 2 && taken < step && (page ?? lacksRows) && (await hasOnlyNewRows(step - taken, 1)))
+  if (
+    pageNumber === 2 &&
+    taken >= LEAST_CAP &&
+    taken < step &&
+    (page ?? lacksRows) &&
+    (await hasOnlyNewRows(step - taken, 1))
+  )
     return failure(
       `the page before had only ${formatCount(taken, "row")}, so a step of ${step} passes over others`,
       "lasting",

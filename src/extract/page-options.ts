@@ -91,7 +91,8 @@ const paginateKeys = o.keys(
     }),
     step: o.count({ description: "How much `param` grows a page.", default: 1 }),
     first: o.whole({
-      description: "What `param` is taken to be when it is absent. Default: 1, or 0 if `step` is over 1.",
+      description:
+        "What `param` is taken to be when it is absent. Default: 1, or 0 if `step` is over 1 or the first page shows that it is page 0.",
     }),
     until: o.filledText({
       description:
