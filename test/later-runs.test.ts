@@ -167,3 +167,49 @@ describe("once", () => {
     expect(ids((await crawl.ok()).items)).toEqual([21]);
   });
 });
+
+test("a folder keeps the files of pages that a run could not read or reach, until they are gone", async () => {
+  const page = (name, hrefs = []) => `<h1>${name}</h1><p>${`All about ${name}. `.repeat(20)}</p>${links(hrefs)}`;
+  const hrefs = [...range(20).map((id) => `p${id}`), "api/"];
+  const site = await serve({
+    "/docs/": () => page("Docs", hrefs),
+    "/docs/api/": page("API", ["a", "b"]),
+    "*": ({ path }) => page(path),
+  });
+  const folder = project();
+  const missing = async () => {
+    expect((await folder.command([`${site.url}/docs/`, "-O", "site/"])).code).toBe(0);
+    return ["p1", "api/index", "api/a"].filter((name) => !folder.has(`site/docs/${name}.md`));
+  };
+  expect(await missing()).toEqual([]);
+  site.routes["/docs/api/"] = reply(403);
+  hrefs.shift();
+  expect(await missing()).toEqual(["p1"]);
+  expect(await missing()).toEqual(["p1"]);
+  site.routes["/docs/api/"] = reply(404);
+  expect(await missing()).toEqual(["p1", "api/index", "api/a"]);
+});
+
+test("a table that breaks off fails, since it was whole before", async () => {
+  const whole = "<!doctype html><html><body><table><tr><td>1500<tr><td>15000</table></body></html>";
+  const site = await serve({ "/": whole });
+  const crawl = project({ start: site.url, pages: { list: { each: "tr", fields: { price: "td" } } } });
+  await crawl.ok();
+  site.routes["/"] = whole.slice(0, whole.indexOf("000<"));
+  expect(await crawl.run()).toMatchObject({ code: 1, stderr: expect.stringContaining("cut short") });
+  site.routes["/"] = whole.replace("</body></html>", "");
+  await crawl.ok();
+});
+
+test("files: a web page that many URLs give is no file, and all of them are fetched again", async () => {
+  const site = await serve({
+    "/": range(6).map((id) => ({ file_urls: `/get?id=${id}` })),
+    "/get": "<h1>Limit reached</h1>",
+  });
+  const pages = { list: { each: "$[*]", fields: { file_urls: { select: "$.file_urls", type: "url" } } } };
+  const crawl = project({ start: site.url, pages, pipeline: [{ files: { store: "files" } }] });
+  expect(await crawl.run()).toMatchObject({ code: 1, stderr: expect.stringContaining("the same web page") });
+  site.routes["/get"] = ({ query }) => Buffer.from(`%PDF-1.4 ${query.id}`);
+  const { items } = await crawl.ok();
+  expect(items.map(({ files }) => files[0].path.slice(-4))).toEqual(range(6).map(() => ".pdf"));
+});

@@ -56,6 +56,22 @@ describe("every row comes once", () => {
       { ...JSON_ROWS, paginate: CURSOR },
     ],
     [
+      "where a pinned row heads every page",
+      ({ page = 1 }) => html([45, ...tenFrom(10 * page - 10, range(44))].map((id) => `<a href=/t/${id}>${id}</a>`)),
+      { ...HTML_ROWS, paginate: { param: "page" } },
+    ],
+    [
+      "where an empty page says that there is more",
+      ({ after = 0 }) =>
+        after === "x"
+          ? json([], { has_more: true, next: 10 })
+          : json(tenFrom(Number(after)), {
+              has_more: after < 40,
+              next: { 0: "x" }[after] ?? (after < 40 ? Number(after) + 10 : null),
+            }),
+      { ...JSON_ROWS, paginate: CURSOR },
+    ],
+    [
       "where the total counts rows that are not shown",
       ({ page = 1 }) => json(tenFrom(10 * page - 10), { total: 55 }),
       { ...JSON_ROWS, paginate: { param: "page" } },
@@ -89,6 +105,15 @@ test.for([
   const answer = ({ page = 1 }) => html(tenFrom(10 * page - 10, rows));
   const { items } = await crawl(answer, { ...HTML_ROWS, paginate: { param: "page" } });
   expect(ids(items)).toEqual(rows);
+});
+
+test("rows with equal fields and other ids are all kept, after a cursor too", async () => {
+  const answer = ({ after = 0 }) => ({
+    items: tenFrom(Number(after)).map((id) => ({ id, amount: id === 11 ? 10 : id })),
+    next: after < 40 ? Number(after) + 10 : null,
+  });
+  const { items } = await crawl(answer, { ...JSON_ROWS, fields: { amount: "$.amount" }, paginate: CURSOR });
+  expect(items).toHaveLength(45);
 });
 
 test("a step that is larger than what each selects passes over nothing", async () => {

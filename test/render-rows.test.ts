@@ -136,6 +136,20 @@ test("a button that is still there after 100 clicks fails its page, unless maxCl
   expect([code, ids(items)]).toEqual([0, range(3)]);
 });
 
+test("an error in place of the rows that were promised fails the page", async (context) => {
+  const html = `<ul id=list></ul><button>More</button><script>let page = 0;
+    const more = async () => {
+      const { ids } = await (await fetch("/rows?page=" + page++)).json();
+      list.innerHTML += ids.map((id) => "<li><b>" + id + "</b>").join("");
+    };
+    more(); document.querySelector("button").onclick = more</script>`;
+  const routes = {
+    "/rows": ({ query }) => (query.page === "0" ? { ids: [1], has_more: true } : { errors: ["Throttled"] }),
+  };
+  const { code, stderr } = await crawl(context, html, { click: "button" }, { routes });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("although the list has more")]);
+});
+
 test("a data request that answers 503 is retried, and then fails its page", async (context) => {
   const html = `<ul id=list><li><b>0</b></ul><script>${LOADER} more()</script>`;
   let refusals = 1;

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parseLines, project, read, until, withItems } from "./support/command.ts";
 import { rowsInSqlite } from "./support/readers.ts";
 import { startMongo } from "./support/servers.ts";
-import { ids, links, range, redirect, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
+import { ids, links, range, redirect, reply, serve, serveShop, shopCrawl, typed } from "./support/site.ts";
 
 const NO_RETRIES = { http: { retries: 0 } };
 const told = (items) => items.map(({ id, change }) => `${id} ${change}`);
@@ -172,4 +172,43 @@ test.for([
   ["<html lang=es><p>$3.459", "p", undefined, 3459],
 ])("three digits after the point in %j (%s), with the locale %s, give %s", async ([content, select, locale, price]) => {
   expect(await read(content, { price: { select, type: "price" }, found: select }, { locale })).toMatchObject({ price });
+});
+
+test("an amount in a table that may be a debit is unreadable", async () => {
+  const cells = ["($1,200.50)", "(3.5)", "5.00-", "(45)", "5,-", "$2 (net)"];
+  const html = `<table><tr><td>${cells.join("<td>")}</table><p>(4.5)</p>`;
+  const fields = {
+    amounts: { select: "td, p", all: true, type: "price" },
+    numbers: { select: "td, p", all: true, type: "number" },
+  };
+  expect(await read(html, fields)).toEqual({ amounts: [45, 5, 2, 4.5], numbers: [45, 5, 2, 4.5] });
+});
+
+test("a feed that is cut short fails", async () => {
+  const site = await serve({
+    "/": typed("application/rss+xml", "<rss><channel><item><title>One</title></item><item><title>Tw"),
+  });
+  const run = await project({ start: site.url, pages: { feed: { each: "item", fields: { title: "title" } } } }).run();
+  expect(run).toMatchObject({ code: 1, items: [], stderr: expect.stringContaining("cut short") });
+});
+
+test.for([
+  ["/tee", "M"],
+  ["/tee?variant=S", "S"],
+])("auto: product at %s is the variant %s", async ([path, sku]) => {
+  const variant = (size, availability) => ({
+    "@type": "Product",
+    sku: size,
+    offers: { price: "14", availability, url: `/tee?variant=${size}` },
+  });
+  const group = {
+    "@type": "ProductGroup",
+    name: "Tee",
+    hasVariant: [variant("S", "OutOfStock"), variant("M", "InStock")],
+  };
+  const site = await serve({
+    "/tee": `<script type="application/ld+json">${JSON.stringify(group)}</script><h1>Tee</h1>`,
+  });
+  const { items } = await project({ start: site.url + path, pages: { product: { auto: "product" } } }).ok();
+  expect(items).toMatchObject([{ sku, in_stock: sku === "M" }]);
 });

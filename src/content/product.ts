@@ -16,8 +16,8 @@ const MOST_IMAGES = 50;
 /** Chinese, Japanese and Korean are taken two characters at a time. */
 const WORD = /[\u3040-\ud7af]{2}|[^\s\u3040-\ud7af]{3,}/g;
 
-/** Of several, the one that the page is named after. With many and none such, the page is a list. */
-function ownProduct(data: PageData): Item | undefined {
+/** Of several, the one that the page is named after. With many and none such, the page is a list. A shop shows the variant that the address names, or the first in stock. */
+function ownProduct(data: PageData, url: string): Item | undefined {
   const own = data.things("Product", "ProductGroup", "IndividualProduct", "Book", "Vehicle", "Car");
   const all = data.allThings("Product");
   const headline = data.headline();
@@ -33,8 +33,15 @@ function ownProduct(data: PageData): Item | undefined {
   const chosen = group ?? [...own, ...all].find(isNamed) ?? (names.size <= 2 ? own.find(isLikeTitle) : undefined);
   // A site may describe one product in several pieces.
   const pieces = own.filter(({ name }) => name === undefined || name === chosen?.name);
-  const [variant] = toList(chosen?.hasVariant).filter(isTable);
-  return chosen && (Object.assign({}, variant, ...pieces.toReversed(), chosen) as Item);
+  const variants = toList(chosen?.hasVariant).filter(isTable);
+  const addressesOf = (one: Item): (string | undefined)[] =>
+    [one, ...offersOf(one)].map((part) => data.webUrl(part.url));
+  const ownVariants = url.includes("?") ? variants.filter((one) => addressesOf(one).includes(url)) : [];
+  const variant =
+    (ownVariants.length === 1 ? ownVariants[0] : undefined) ??
+    variants.find((one) => isInStock(offersOf(one)[0]?.availability)) ??
+    variants[0];
+  return chosen && (Object.assign({}, ...pieces.toReversed(), variant, chosen) as Item);
 }
 
 /** The offer that can be bought comes first, and an aggregate's own offers after it. */
@@ -60,7 +67,7 @@ export function readProduct(page: Document, { locale }: Locale): Findings | unde
   const data = new PageData(page);
   const [body] = page.named("body");
   if (!body) return undefined;
-  const product = ownProduct(data);
+  const product = ownProduct(data, page.facts.url);
   const offers = product
     ? offersOf(product)
     : data.allThings("Offer").length === 1 && data.allThings("Product").length === 0

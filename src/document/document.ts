@@ -70,7 +70,13 @@ function parse(body: Body, syntax: Syntax, encoding: string): Match {
     return parseHtml(content.subarray(content.toString("latin1", 0, 3) === "\xef\xbb\xbf" ? 3 : 0)).root;
   }
   const text = decode(body, false, encoding);
-  if (syntax !== "json") return (syntax === "xml" ? parseXml(withPlainEntities(text)) : parseHtml(text)).root;
+  if (syntax === "html") return parseHtml(text).root;
+  if (syntax === "xml") {
+    const { root, elements } = parseXml(withPlainEntities(text));
+    const [top, inner] = elements;
+    if (top && inner && !text.includes(`</${top.name}`)) throw new Problem("the reply is cut short");
+    return root;
+  }
   const value = parseLooseJson(text);
   if (value instanceof Problem) throw new Problem("the reply is not JSON", value.message);
   return value;

@@ -12,7 +12,7 @@ import type { Lease, PageRequest, Trail } from "../state/frontier.ts";
 import type { Outlines } from "../state/outlines.ts";
 import { failure, isGone, type Outcome } from "../tasks/task.ts";
 import { requestKey } from "../values/url.ts";
-import { gapBefore, overlapOf, type Refetch } from "./chain-seams.ts";
+import { gapBefore, type Refetch, repeatsOn } from "./chain-seams.ts";
 import { type ChainEvidence, type ChainVerdict, judgeChain, type Paging } from "./chain-verdict.ts";
 import type { Fetched } from "./fetcher.ts";
 import { compareOutlines, type Likeness } from "./likeness.ts";
@@ -20,8 +20,8 @@ import { compareOutlines, type Likeness } from "./likeness.ts";
 export interface Judged extends Fetched {
   /** Absent for a page of no chain. If it is `blocked`, the outcome says why. */
   verdict?: ChainVerdict;
-  /** How many of its first items the page before gave too. */
-  overlap?: number;
+  /** The places of its items that the list has given before. */
+  repeats?: number[];
 }
 
 export interface ChainJudgeParts {
@@ -140,10 +140,11 @@ export class ChainJudge {
     if (chain === undefined || options.merge || (!page && (verdict?.kind !== "ended" || isLast))) return judged;
     const refetch: Refetch = async (other) =>
       (await this.parts.fetchAgain({ ...request, ...other, pageNumber: pageNumber - 1 })).outcome;
-    const gap = await gapBefore(request, page, { chain, chains: this.parts.chains, options, place, refetch });
+    const list = { chain, chains: this.parts.chains, options, place, refetch };
+    const gap = await gapBefore(request, page, list);
     if (gap) return { ...judged, verdict: { kind: "blocked" }, outcome: gap };
     return page && isList(this.parts.site.pages[to])
-      ? { ...judged, overlap: await overlapOf(request, page, paging === "cursor", refetch) }
+      ? { ...judged, repeats: await repeatsOn(request, page, paging === "cursor", list) }
       : judged;
   }
 
@@ -188,15 +189,14 @@ export class ChainJudge {
     const failedRows = page?.notes.filter(({ kind }) => kind === "item").length ?? 0;
     const saysMore =
       page !== undefined &&
-      rowHashes.length > 0 &&
-      (page.hasMore || (page.total ?? 0) > (request.trail?.taken ?? Infinity));
+      (page.hasMore || (rowHashes.length > 0 && (page.total ?? 0) > (request.trail?.taken ?? Infinity)));
     return {
       paging: pagingOf(options),
       trail: request.chain === undefined ? undefined : (request.trail ?? UNKNOWN_TRAIL),
       reply: page ? (hasMoved ? "moved" : "page") : isGone(outcome) || outcome.status === 204 ? "gone" : "failed",
       isLast: await this.isLast(request, fetched),
       hasNext: page?.next !== undefined,
-      listsNext: page?.listsNext === true || saysMore,
+      listsNext: page?.listsNext === true || (saysMore && rowHashes.length > 0),
       isCircular: saysMore && !page.otherNexts && this.parts.isTaken({ key: page.next?.key ?? "", variant }),
       hasOtherPager: page?.otherPager !== undefined,
       rows: rowHashes.length + passedOver.length + failedRows,

@@ -1,4 +1,4 @@
-// Whether a list's pages join up: a page may begin with rows of the page before, or rows may lie between the two.
+// Whether a list's pages join up: a page may have rows of the pages before, or rows may lie between the two.
 import type { PaginateOptions } from "../extract/page-options.ts";
 import { countUp } from "../extract/request.ts";
 import type { Place } from "../schema/place.ts";
@@ -17,17 +17,17 @@ const MOST_LAST_ROWS = 200;
 export type Refetch = (request: WebRequest) => Promise<Outcome>;
 
 /** The names of a page's rows, if they tell its rows apart. Otherwise a row that comes again may be another. */
-export function distinctRowsOf({ rowHashes = [], count }: PageResult): string[] {
+function distinctRowsOf({ rowHashes = [], count }: PageResult): string[] {
   const rows = rowHashes.slice(0, count);
   return new Set(rows).size === rows.length ? rows : [];
 }
 
 export function lastRowsOf(page: PageResult): string[] {
-  return distinctRowsOf(page).slice(-MOST_LAST_ROWS);
+  return page.rowIds ? [] : distinctRowsOf(page).slice(-MOST_LAST_ROWS);
 }
 
 /** How many of the page's first rows ended the page before, since the list has moved on or a cursor includes its row. */
-export async function overlapOf(
+async function overlapOf(
   { trail }: PageRequest,
   page: PageResult,
   isCursor: boolean,
@@ -45,7 +45,7 @@ export async function overlapOf(
   return hasMoved ? shared.length : 0;
 }
 
-interface CountedList {
+interface List {
   chain: number;
   chains: ChainStore;
   options: PaginateOptions;
@@ -53,11 +53,24 @@ interface CountedList {
   refetch: Refetch;
 }
 
+/** The places of the page's items that its list has given before. */
+export async function repeatsOn(
+  request: PageRequest,
+  page: PageResult,
+  isCursor: boolean,
+  { chain, chains, refetch }: List,
+): Promise<number[]> {
+  const { rowIds } = page;
+  if (!rowIds) return [...Array.from({ length: await overlapOf(request, page, isCursor, refetch) }).keys()];
+  if (chains.countNew(chain, rowIds) === rowIds.length) return [];
+  return rowIds.flatMap((id, at) => (chains.countNew(chain, [id]) === 0 ? at : []));
+}
+
 /** If there is a sign that `step` or `first` passes over rows, asks for where they would be. `page` is absent past the end. */
 export async function gapBefore(
   request: PageRequest,
   page: PageResult | undefined,
-  { chain, chains, options, place, refetch }: CountedList,
+  { chain, chains, options, place, refetch }: List,
 ): Promise<Failure | undefined> {
   const { trail: { taken = 0, total = 0 } = {}, pageNumber = 1, to, url, method, headers, body } = request;
   const { param, step = 1 } = options;

@@ -42,10 +42,12 @@ export type ChainVerdict =
 export const MOST_IDLE_PAGES = 1000;
 const MOST_REPEATS = 2;
 
-function judgeEmptyPage({ paging, hasNext, listsNext, likeness, isJson }: ChainEvidence, trail: Trail): ChainVerdict {
+function judgeEmptyPage(page: ChainEvidence, trail: Trail): ChainVerdict {
+  const { paging, hasNext, listsNext, likeness, isJson, isCircular } = page;
+  if (isCircular) return { kind: "blocked" };
   const { kind = "empty", hasHolder = true, isBare = false } = likeness ?? {};
   // An API that filters may give an empty page in the middle.
-  if (isJson && paging !== "counted" && hasNext && (kind === "empty" || kind === "remark"))
+  if (isJson && paging !== "counted" && hasNext && (kind === "empty" || kind === "remark" || likeness?.saysMore))
     return { kind: "repeats", leadsOn: true };
   if (paging === "linked" || kind === "other") return { kind: "blocked" };
   if (kind === "empty") return { kind: "ended" };

@@ -40,8 +40,8 @@ export interface CrawlSpec {
   limits: Limits;
   /** Each run gives only what earlier ones did not. */
   isIncremental: boolean;
-  /** It has a `changes` stage. */
-  comparesRuns: boolean;
+  /** Some stage asks which pages the run has missed. */
+  tracksLinks: boolean;
   /** Masks the crawl's secrets. */
   redact: (text: string) => string;
   /** Masks this too, from now on. */
@@ -128,7 +128,7 @@ export class Crawler {
       chains: new ChainStore(database, parts.run, progress.requested > 0),
       outlines: new Outlines(database),
     };
-    const pageLinks = spec.comparesRuns ? new PageLinks(database, parts.run) : undefined;
+    const pageLinks = spec.tracksLinks ? new PageLinks(database, parts.run) : undefined;
     this.sitemaps = {
       ...spec,
       intake: this.intake,

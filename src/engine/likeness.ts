@@ -17,6 +17,8 @@ export interface Likeness {
   hasUnmatchedRows: boolean;
   /** The other page was nothing but its rows, so there is little to go by. */
   isBare: boolean;
+  /** It differs only in saying that the list goes on. */
+  saysMore?: boolean;
 }
 
 /** A filter bar and a pager go with the rows, so most of a frame may be missing, but not nearly all. */
@@ -98,12 +100,13 @@ function compareJson(full: JsonOutline, page: JsonOutline): Likeness {
     return likeness("other", said ?? `it has no list at ${holder}`);
   const more = { hasHolder: true, hasUnmatchedRows: list !== null && list[0] !== 0 };
   if (said) return likeness("changed", said, more);
-  const denial = Object.entries(page.values).find(([path, value]) =>
-    OUTCOME.test(path)
-      ? full.values[path] !== undefined && toText(value) !== toText(full.values[path])
-      : HAS_MORE.test(path) && value === true,
+  const denial = rest.find(
+    ([path, value]) =>
+      OUTCOME.test(path) && full.values[path] !== undefined && toText(value) !== toText(full.values[path]),
   );
   if (denial) return likeness("changed", `it has ${denial[0]}: ${excerpt(JSON.stringify(denial[1]))}`, more);
+  const [flag] = rest.find(([path, value]) => value === true && HAS_MORE.test(path)) ?? [];
+  if (flag !== undefined) return likeness("changed", `it has ${flag}: true`, { ...more, saysMore: true });
   if (list === null)
     return likeness(
       Object.keys(page.values).some((path) => OUTCOME.test(path)) ? "remark" : "changed",

@@ -17,7 +17,6 @@ export interface NextPagesParts {
   intake: Intake;
   chains: ChainStore;
   outlines: Outlines;
-  /** Only for a crawl with `changes`. */
   pageLinks: PageLinks | undefined;
 }
 
@@ -69,7 +68,7 @@ export class NextPages {
     const { to, chain = id, trail, url, method, headers, body } = request;
     const news = chains.add(chain, rowHashes);
     const hasNews = news > 0;
-    chains.add(chain, passedOver);
+    chains.add(chain, [...passedOver, ...(result.rowIds ?? [])]);
     if (readsNew(paginateOf(site.pages[to] ?? {})?.until)) chains.addKnown(to, rowHashes);
     const rows = rowHashes.length + passedOver.length;
     return {

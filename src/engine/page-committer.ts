@@ -115,10 +115,12 @@ export class PageCommitter {
       return this.nextPages.end(lease);
     }
     if (outcome.kind !== "page") throw new Error(`A page's task gave "${outcome.kind}".`);
-    if (asked.trail?.wasClosed && outcome.isClosed === false)
+    const wasClosed =
+      asked.trail?.wasClosed ?? (outcome.breaksOff && this.parts.outlines.ofType(asked.to, request.url)?.isClosed);
+    if (wasClosed && outcome.isClosed === false)
       return this.failures.fail(
         lease,
-        failure("it is cut short: it lacks the closing tags that the page before had", "transient"),
+        failure("it is cut short: it lacks the closing tags that earlier pages had", "transient"),
       );
     const misled = redirected ? this.audit.judgeRedirect(asked, request) : undefined;
     if (misled) return this.failures.fail(lease, misled);
@@ -152,12 +154,8 @@ export class PageCommitter {
       return this.passOver(lease, "it is the page above it again, under a longer path");
     const isTwin = outcome.listName !== undefined && !intake.claim({ key: outcome.listName, variant: asked.variant });
     const result = leadsOn || !outcome.next ? outcome : { ...outcome, next: undefined };
-    this.page(
-      lease,
-      this.withoutRepeats(result, isTwin ? result.count : judged.overlap, request.url),
-      request.url,
-      keys,
-    );
+    const repeats = isTwin ? [...Array.from({ length: result.count }).keys()] : (judged.repeats ?? []);
+    this.page(lease, this.withoutRepeats(result, new Set(repeats), request.url), request.url, keys);
     if (result.rowHashes) this.nextPages.goOnFrom(lease, result, request.url);
   }
 
@@ -212,7 +210,10 @@ export class PageCommitter {
     progress.read++;
     this.sampler.add(lease.request, result);
     if (outline && !isEmpty && (next || (!result.mayBeWall && this.audit.isModel(to, url, filled))))
-      outlines.save(to, url, next && chain, this.audit.withFills(to, outline, filled));
+      outlines.save(to, url, next && chain, {
+        ...this.audit.withFills(to, outline, filled),
+        isClosed: result.isClosed,
+      });
     if (isEmpty && !result.blank) this.audit.noteOdd({ lease, url, wasRead: true, filled, outline });
     if (isEmpty && outline && this.audit.showsError(to, url, outline))
       this.parts.pageLinks?.noteUnread(lease.request.key);
@@ -242,11 +243,10 @@ export class PageCommitter {
     }
   }
 
-  /** Leaves out so many of the first items. */
-  private withoutRepeats<T extends PageResult>(result: T, repeats: number | undefined, url: string): T {
-    if (!repeats) return result;
+  private withoutRepeats<T extends PageResult>(result: T, repeats: Set<number>, url: string): T {
+    if (repeats.size === 0) return result;
     tally(this.parts.progress.notes.page, "it repeats rows of another page of its list, which are left out", url);
-    const items = (JSON.parse(result.items) as Item[]).slice(repeats);
+    const items = (JSON.parse(result.items) as Item[]).filter((_, at) => !repeats.has(at));
     return { ...result, items: JSON.stringify(items), count: items.length };
   }
 

@@ -45,8 +45,20 @@ function mayHaveThreeDecimals(text: string, { page, owner }: Origin, { locale, f
   return sign === undefined ? isData && amount === text : isData || /^en\b/i.test(page.language);
 }
 
+const LIKE_A_DEBIT = /^\([^()\p{L}]*(\p{Sc} ?\d|\d[.,]\d)[^()\p{L}]*\)$|[.,]\d+-$/u;
+
+/** In a table of accounts, brackets or a minus at the end make an amount negative. In another table they do not. */
+function mayBeDebit(text: string, { owner }: Origin): boolean {
+  return (owner === undefined || owner.name === "td") && LIKE_A_DEBIT.test(text);
+}
+
+function adviceOnNumber(text: string): string | undefined {
+  return LIKE_A_DEBIT.test(text) ? "It may be negative. Say how it is meant with replace." : undefined;
+}
+
 function number(value: Value, origin: Origin, settings: TypeSettings): Value | undefined {
   if (typeof value !== "string") return typeof value === "number" ? value : undefined;
+  if (mayBeDebit(value, origin)) return undefined;
   const { locale, forMachines } = settings;
   const language = locale ?? origin.page.language;
   return (
@@ -61,9 +73,10 @@ export const FIELD_TYPES: Record<(typeof TYPES)[number], FieldType> = {
   markdown: { kind: "text", read: toText },
   lines: { kind: "text", read: toText },
   exists: { kind: "boolean", read: (value) => value !== false },
-  number: { kind: "number", read: number },
+  number: { kind: "number", read: number, advise: adviceOnNumber },
   integer: {
     kind: "integer",
+    advise: adviceOnNumber,
     read(value, origin, settings) {
       const found = number(value, origin, settings);
       return typeof found === "number" && !Number.isInteger(found) ? undefined : found;
@@ -75,10 +88,11 @@ export const FIELD_TYPES: Record<(typeof TYPES)[number], FieldType> = {
       const { locale } = settings;
       if (typeof value !== "string") return typeof value === "number" ? value : undefined;
       const exact = asWritten(value, origin, settings);
-      if (exact !== undefined || mayHaveThreeDecimals(value, origin, settings)) return exact;
+      if (exact !== undefined || mayBeDebit(value, origin) || mayHaveThreeDecimals(value, origin, settings))
+        return exact;
       return readPrice(value, locale === undefined ? undefined : decimalMarkOf(locale), locale ?? origin.page.language);
     },
-    advise: (text) => (THREE_DECIMALS.test(text) ? "Setting locale would settle such prices." : undefined),
+    advise: (text) => (THREE_DECIMALS.test(text) ? "Setting locale would settle such prices." : adviceOnNumber(text)),
   },
   date: {
     kind: "date",

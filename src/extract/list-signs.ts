@@ -1,8 +1,9 @@
 // What a page says of the list that it is part of.
 import type { Document } from "../document/document.ts";
-import { Element } from "../document/tree/nodes.ts";
+import type { Match } from "../document/selectors/match.ts";
+import { Element, inside } from "../document/tree/nodes.ts";
 import { visibleText } from "../document/tree/text.ts";
-import type { Value } from "../values/value.ts";
+import { isEmpty, isTable, toText, type Value } from "../values/value.ts";
 import { outlineOf } from "./outline.ts";
 import type { PaginateOptions } from "./page-options.ts";
 
@@ -73,4 +74,19 @@ const FIRST_PAGE = /(?<=[?&])((page|paged|pg|p)=[01]|(offset|start)=0)(?=&|$)|\/
 /** The address that a list's first page has without its number. */
 export function withoutFirstNumber(url: string): string {
   return url.replace(FIRST_PAGE, "").replace(/\/(?=$|\?)/, "");
+}
+
+const ID_KEYS = ["id", "_id", "uuid", "guid", "slug", "url"];
+
+function idOf(row: Match): string {
+  if (row instanceof Element)
+    return [row, ...inside(row)].flatMap((element) => element.attribute("href") ?? []).join(" ");
+  const own = isTable(row) && isTable(row.node) ? row.node : row;
+  return isTable(own) ? toText(ID_KEYS.map((key) => own[key]).find((id) => !isEmpty(id))) : "";
+}
+
+/** Each row's id or links, if those tell the page's rows apart. */
+export function idsOf(rows: Match[]): string[] | undefined {
+  const ids = rows.map(idOf);
+  return ids.includes("") || new Set(ids).size < ids.length ? undefined : ids;
 }

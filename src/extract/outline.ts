@@ -28,8 +28,11 @@ export interface JsonOutline {
   holder?: string | undefined;
 }
 
-/** `fills`: how many selectors found something on its page, and how many there are. */
-export type Outline = (MarkupOutline | JsonOutline) & { fills?: [filled: number, of: number] };
+export type Outline = (MarkupOutline | JsonOutline) & {
+  /** Of a stored one: how many selectors found something on its page, how many there are, and whether it had its closing tags. */
+  fills?: [filled: number, of: number];
+  isClosed?: boolean | undefined;
+};
 
 export const [PASSWORD, CAPTCHA] = ["a password field", "a captcha"];
 const [MOST_FEATURES, MOST_DEPTH] = [2000, 6];

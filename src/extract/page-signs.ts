@@ -48,6 +48,11 @@ export function isClosed(markup: Buffer | string): boolean | undefined {
   return /<(html|!doctype|head|body)\b/i.test(markup.slice(0, 2048).toString()) ? false : undefined;
 }
 
+export function breaksOff(markup: Buffer | string): boolean {
+  const end = markup.slice(-1024).toString().trimEnd();
+  return !end.endsWith(">") || /Fatal error|Traceback|Exception/.test(end);
+}
+
 /** Whether the page has a link of its own to a next page that was only counted up. */
 export function linksTo(page: Document, next: Link, param: string | undefined): boolean {
   const wanted = new URL(next.url);

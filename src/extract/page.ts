@@ -15,6 +15,7 @@ import { headingsOf, withoutHeadings } from "./columns.ts";
 import { compileFields, fieldOptionsOf, type Row } from "./fields.ts";
 import { compileFollow, type Followed, type PageType, type ReadPage } from "./follow.ts";
 import { compilePaginate } from "./paginate.ts";
+import { idsOf } from "./list-signs.ts";
 import { MAX_LINKS } from "./loops.ts";
 import type { PageCode } from "./page-code.ts";
 import type { Link } from "./links.ts";
@@ -46,7 +47,9 @@ export interface Extracted extends Followed {
   otherNexts?: Link[] | undefined;
   /** For a paginated page, a name for each row and link, by which its chain tells what is new. */
   rowHashes?: string[] | undefined;
-  /** The same for the rows and links that were ruled out. */
+  /** For its items, if the rows have ids or links of their own: by these, a row that comes again is surely the same. */
+  rowIds?: string[] | undefined;
+  /** Names for the rows and links that were ruled out. */
   passedOver?: string[] | undefined;
   notes: Note[];
   /** The page type's `blocked` matches. Nothing else is read then. */
@@ -191,6 +194,7 @@ export function compilePage(type: PageType, shapes: Map<string, PageShape>, code
     if (!paged) return result;
     return Object.assign(result, paged, {
       rowHashes: [...hashes, ...links.map((link) => link.key)],
+      rowIds: (rows.length === items.length ? idsOf(rows) : undefined)?.map((id, at) => `#${digest(id + hashes[at])}`),
       passedOver: page.passedOver,
     });
   };

@@ -153,6 +153,7 @@ export function compilePlan(
     hasImages: pipeline.some((stage) => stage.traits.decodesImages),
     isIncremental,
     comparesRuns,
+    tracksLinks: comparesRuns || pipeline.some(({ destination }) => destination?.keepsMissed),
     webhooks: planWebhooks(data.notify, root.at("notify")),
     order,
     limits,

@@ -20,6 +20,8 @@ export interface PlannedStage {
 
 /** A checked and compiled crawl file. */
 export interface Plan extends CrawlSpec {
+  /** It has a `changes` stage. */
+  comparesRuns: boolean;
   name: string;
   /** Absent if the crawl was given as an object. */
   file: string | undefined;

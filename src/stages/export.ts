@@ -104,7 +104,7 @@ export const exportStage = defineStage(
         if (row.ack.wasDelivered(label)) return row;
         const item = project(row.item);
         if (!hasFields(item)) return context.drop(row, "it has only helper fields");
-        const [{ url }, ack] = [row.facts, row.ack.part(label)];
+        const [{ url, source }, ack] = [row.facts, row.ack.part(label)];
         if (learnsColumns) widen(columns, item);
         const refusal = refusalOf?.(item);
         if (refusal !== undefined) {
@@ -117,7 +117,7 @@ export const exportStage = defineStage(
           if (!columns.has(name))
             tally(figures.notes, `${name} is not a column: name it in the adds of the stage that sets it`);
         row.isWritten = true;
-        return batches.add({ item, url, ack, path: row.path, part: row.part })?.then(() => row) ?? row;
+        return batches.add({ item, url, source, ack, path: row.path, part: row.part })?.then(() => row) ?? row;
       });
       return async function* (rows) {
         try {

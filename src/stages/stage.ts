@@ -147,6 +147,8 @@ export interface Destination {
   isLive: boolean;
   /** Each run takes the place of the one before. */
   replaces?: boolean;
+  /** It keeps what it has from the pages that a run has missed. */
+  keepsMissed?: boolean;
   /** Its rows overwrite those with their key, and cannot be taken back. */
   isKeyed?: boolean;
   /** Standard output: it is not stored, and nothing can be taken back from it. */

@@ -1,4 +1,4 @@
-// Which page led to which, so that `changes` can tell an item that is gone from one that a run could not see.
+// Which page led to which, so that an item that is gone can be told from one that a run could not see.
 import { once } from "../base/lazy.ts";
 import type { Database } from "./database.ts";
 import { FAILED } from "./failures.ts";

@@ -11,6 +11,7 @@ import { claimsOf, missedNextOf } from "../extract/list-signs.ts";
 import { outlineOf } from "../extract/outline.ts";
 import { isList, paginateOf } from "../extract/page-graph.ts";
 import {
+  breaksOff,
   fingerprintOf,
   isClosed,
   isWallLike,
@@ -270,6 +271,7 @@ export class PageWorker {
       !gaveNothing && !hasContent && job.pageNumber === 1 && (document.syntax !== "json" || emptyFields.length > 0);
     const validators = type.options.reuse ? validatorsOf(reply) : undefined;
     const mayBeWall = !mayBeEmpty && !paginate && isWallLike(content);
+    const hasEnd = (paginate ?? type.options.each) && document.syntax === "html" ? isClosed(content) : undefined;
     const needsOutline = isEmpty
       ? mayBeEmpty || paginate
       : mayBeWall ||
@@ -290,10 +292,12 @@ export class PageWorker {
       blank: isEmpty && !mayBeEmpty,
       outline: needsOutline && (paginate || !auto) ? outlineOf(document, rowsOf(found)) : undefined,
       mayBeWall: mayBeWall || undefined,
-      isClosed: paginate && document.syntax === "html" ? isClosed(content) : undefined,
+      isClosed: hasEnd,
+      breaksOff: hasEnd === false && breaksOff(content) ? true : undefined,
       listsNext:
         next && (paginate?.select ?? paginate?.header) === undefined && linksTo(document, next, paginate?.param),
       hasMore: claims?.hasMore,
+      rowIds: found.rowIds,
       otherNexts: found.otherNexts,
       total: claims?.total,
       listName: paginate || type.options.each === undefined ? undefined : listNameOf(found, job.type),

@@ -148,6 +148,7 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows">, Pi
   /** For a list that links to its like: the same for its first page under each of its addresses. */
   listName?: string | undefined;
   rowHashes?: string[] | undefined;
+  rowIds?: string[] | undefined;
   passedOver?: string[] | undefined;
   notes: Note[];
   /** It may have more rows than were read. */
@@ -161,8 +162,10 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows">, Pi
   blank: boolean;
   /** For a list that is empty, and for a few that are not, to compare it with. */
   outline?: Outline | undefined;
-  /** For a page of a chain: its markup goes on to its closing tags. Absent for a fragment. */
+  /** For a page of a chain, or with rows: its markup goes on to its closing tags. Absent for a fragment. */
   isClosed?: boolean | undefined;
+  /** It lacks them, and stops in the middle of a text or with a server's error. */
+  breaksOff?: true | undefined;
   /** Its own pager leads to `next`. */
   listsNext?: boolean | undefined;
   /** For the second page by `param`: where its own pager has the second page, if that is elsewhere. */

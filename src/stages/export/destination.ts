@@ -195,6 +195,7 @@ function planFolder(
     replaces: !append,
     isTabular: false,
     isFile: false,
+    keepsMissed: true,
     open: (context) => openFolderSink(plan, context),
     publisher: (context) => folderPublisher(plan, context),
   };

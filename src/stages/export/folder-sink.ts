@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { foldName, replaceFile } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
+import { once } from "../../base/lazy.ts";
 import { cannot, Problem } from "../../base/problem.ts";
 import { sync } from "../../stores/disk.ts";
 import { lock } from "../../stores/lock.ts";
@@ -25,8 +26,8 @@ export interface FolderPlan {
   omitsText: boolean;
 }
 
-/** By path: the URL that a file stands for, and a digest of what was written. */
-type Files = Map<string, [url: string, digest: string]>;
+/** By path: the URL that a file stands for, a digest of what was written, and the key of its page. */
+type Files = Map<string, [url: string, digest: string, source?: string | undefined]>;
 
 const LIST_FORMAT = 1;
 const SYNCS_AT_ONCE = 64;
@@ -86,22 +87,33 @@ export async function openFolderSink(plan: FolderPlan, context: StageContext): P
       if (isFree(path, url.href)) return path;
     }
   };
+  // A page that could not be read, or reached, is not gone.
+  const keepMissed = (): void => {
+    const mayHaveMissed = once(() => context.missedPages([]));
+    const urls = new Set(files.values().map(([url]) => url));
+    for (const [path, file] of earlier) {
+      const [url, , source = ""] = file;
+      if (!urls.has(url) && isNew(path) && mayHaveMissed()(source, "", url)) files.set(path, file);
+    }
+  };
   context.ledger.written.tables.push(plan.name);
   return {
     async write(batch) {
-      for (const { item, url: pageUrl } of batch) {
+      for (const { item, url: pageUrl, source } of batch) {
         const own = URL.parse(toText(item.url));
         const url = isWebUrl(own) ? own : new URL(pageUrl);
         const { text: _, ...withoutText } = item;
         const [path, content] = [choosePath(url), contentOf(plan.omitsText ? withoutText : item)];
         mkdirSync(dirname(join(partial, path)), { recursive: true });
         writeFileSync(join(partial, path), content);
-        files.set(path, [url.href, digest(content)]);
+        files.set(path, [url.href, digest(content), source]);
       }
       await nextTurn();
     },
-    close: async () =>
-      writeFileSync(newList, JSON.stringify({ format: LIST_FORMAT, files: Object.fromEntries(files) })),
+    async close() {
+      if (!context.signal.aborted) keepMissed();
+      writeFileSync(newList, JSON.stringify({ format: LIST_FORMAT, files: Object.fromEntries(files) }));
+    },
   };
 }
 

@@ -5,6 +5,8 @@ import type { Item } from "../../values/value.ts";
 export interface Outgoing {
   item: Item;
   url: string;
+  /** The key of its page. */
+  source?: string | undefined;
   /** It is closed once the batch is written. */
   ack: Ack;
   /** As on its row. */

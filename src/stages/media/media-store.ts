@@ -9,7 +9,7 @@ import { foldName } from "../../base/files.ts";
 import { withHash } from "../../stores/safe-path.ts";
 import type { Store } from "../../stores/store.ts";
 import { hex } from "../../base/hash.ts";
-import { type ImageJob, isGone, type Outcome, type Picture } from "../../tasks/task.ts";
+import { failure, type FileResult, type ImageJob, isGone, type Outcome, type Picture } from "../../tasks/task.ts";
 import type { StageContext } from "../stage.ts";
 
 /** What the index keeps of a stored file. */
@@ -55,6 +55,9 @@ export interface MediaStoreSettings {
   maxSize?: number | undefined;
 }
 
+const [MOST_ALIASES, MOST_WEB_PAGES] = [2, 2000];
+const BLOCK_PAGE = failure("the same web page as other URLs give, not a file", "transient");
+
 export function thumbPath({ path, ext, thumbExt = ext }: StoredFile, name: string): string {
   return `thumbs/${name}/${path.replace(/^full\//, "")}${thumbExt === ext ? "" : `.${thumbExt}`}`;
 }
@@ -77,6 +80,9 @@ export class MediaStore {
   private readonly recipe: string;
   /** Requests for one URL take turns, so that the second finds what the first fetched. */
   private readonly turns = new Map<string, Promise<unknown>>();
+  /** By checksum, the first URLs that gave each. */
+  private readonly webPages = new Map<string, string[]>();
+  private readonly blockPages = new Set<string>();
 
   constructor(store: Store, settings: MediaStoreSettings, context: StageContext) {
     this.store = store;
@@ -140,12 +146,13 @@ export class MediaStore {
   private async download(key: string, request: MediaRequest): Promise<StoredFile | LeftOut> {
     const { image, drafts, maxSize } = this.settings;
     const spool = join(drafts, randomUUID());
-    const outcome = await this.context.fetch({
+    const fetched = await this.context.fetch({
       request: { url: request.url },
       referer: request.referer,
       job: image ?? { kind: "file", spool, asked: request.url },
       maxSize,
     });
+    const outcome = fetched.kind === "file" && this.isBlockPage(key, fetched) ? BLOCK_PAGE : fetched;
     if (outcome.kind !== "image" && outcome.kind !== "file") {
       if (!image) await rm(spool, { force: true });
       const leftOut = leftOutBy(outcome);
@@ -174,6 +181,20 @@ export class MediaStore {
     return this.note(key, stored, Date.now());
   }
 
+  /** Whether it is a web page that other URLs have given too. The first of them are then fetched again by `retry` or the next run. */
+  private isBlockPage(key: string, { ext, name, md5 }: FileResult): boolean {
+    if (ext !== "html" || name !== undefined) return false;
+    if (this.webPages.size >= MOST_WEB_PAGES) this.webPages.clear();
+    const keys = this.webPages.getOrInsert(md5, []);
+    if (keys.length < MOST_ALIASES) {
+      keys.push(key);
+      return false;
+    }
+    this.blockPages.add(md5);
+    for (const other of keys) this.context.mediaIndex.set(other, leftOutBy(BLOCK_PAGE), 0);
+    return true;
+  }
+
   private async writeThumbs(stored: StoredFile, thumbs: Record<string, Picture>): Promise<void> {
     stored.thumbExt = Object.values(thumbs)[0]?.ext;
     await Promise.all(
@@ -182,7 +203,9 @@ export class MediaStore {
   }
 
   private note(key: string, stored: StoredFile, storedAt: number): StoredFile {
-    this.context.mediaIndex.set(key, stored, Math.ceil(storedAt + this.settings.expires));
+    // It may have turned out to be one while it was being stored.
+    if (!this.blockPages.has(stored.md5))
+      this.context.mediaIndex.set(key, stored, Math.ceil(storedAt + this.settings.expires));
     return stored;
   }
 

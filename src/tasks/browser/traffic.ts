@@ -36,6 +36,8 @@ const MOST_REPEATS = 3;
 const [LONG_POLL_MS, SHORT_REPLY] = [5000, 400];
 const STREAM_MS = 5000;
 const MOST_REQUESTS = 5000;
+const HAS_MORE = /"has_?(more|next)(_?pages?)?"\s*:\s*true/i;
+const ONLY_ERROR = /^\s*\{\s*("\w+"\s*:\s*(null|false)\s*,\s*)*"errors?"\s*:\s*("[^"]|\[\s*[{"]|\{\s*")/;
 const DENY_FIX = "If the page does not need that request, name it in render.deny.";
 
 /** The same for each page of one list. */
@@ -84,6 +86,7 @@ export class Traffic {
   private readonly totals = new Map<string, number>();
   private readonly longPolls = new Set<string>();
   private readonly servedPaths = new Set<string>();
+  private readonly unfinishedPaths = new Set<string>();
   private readonly late: Set<string>;
   private requests = 0;
   private queryStart = 0;
@@ -223,6 +226,14 @@ export class Traffic {
       isOffline && isPreflight ? { reply: { status: 204, headers: {}, body: "" }, isOwn: false } : await ask(asked);
     if (this.isOver) return;
     const { reply, cause } = answer;
+    if (kind === "data" && reply && this.breaksList(request, reply))
+      return end(
+        failure(
+          "a request by its scripts gave an error, although the list has more",
+          "transient",
+          `It asked for ${request.url}.`,
+        ),
+      );
     if (cause !== undefined && !this.dropped.has(id)) {
       const fault = `a request by its scripts failed: ${cause}`;
       if (isNavigation || this.isFatal(asked, answer, isCaptured))
@@ -255,6 +266,17 @@ export class Traffic {
       Object.assign(headers, { "cache-control": "max-age=86400", pragma: undefined, age: undefined });
     tab.tell("Fetch.fulfillRequest", fulfilmentOf(requestId, { ...reply, headers }));
     setTimeout(() => !this.asked.has(id) && this.finish(id), UNREAD_MS).unref();
+  }
+
+  /** Whether a click or a scroll has got only an error from an address whose last reply said that there is more. */
+  private breaksList(request: WebRequest, { body }: RawReply): boolean {
+    const { click, scroll } = this.parts.render;
+    if (click.length === 0 && !scroll) return false;
+    const [path, text] = [pathOf(request), Buffer.from(body, "base64").toString()];
+    if (ONLY_ERROR.test(text)) return this.followsLinks && this.unfinishedPaths.has(path);
+    if (HAS_MORE.test(text)) this.unfinishedPaths.add(path);
+    else this.unfinishedPaths.delete(path);
+    return false;
   }
 
   /** Pages ask for much that they can do without, so a refusal counts only where it shows that data is missing. */
