@@ -1,5 +1,5 @@
 // The addresses in a sitemap, a sitemap index, a feed, a robots.txt or a plain list. It builds no tree.
-import { Parser } from "htmlparser2";
+import { decodeXML } from "entities/decode";
 import { Problem } from "../base/problem.ts";
 import { withPlainEntities } from "./xml-text.ts";
 
@@ -22,51 +22,55 @@ const ADDRESSES = new Set([
   "feed/entry/link",
 ]);
 
-function readXml(text: string): Listing {
+const MOST_DEPTH = 4096;
+
+/** A comment, a section of plain text or a tag, and the text after it. An XML parser takes four times as long. */
+const TOKEN = /<(?:!--[^]*?(?:-->|$)|!\[CDATA\[([^]*?)(?:\]\]>|$)|[?!][^<>]*>|(\/?)([^\s/<>]+)([^<>]*)>)([^<]*)/g;
+
+function hrefIn(attributes: string): string {
+  const [rel = "alternate", href = ""] = [/\srel\s*=\s*(["'])(.*?)\1/s, /\shref\s*=\s*(["'])(.*?)\1/s].map(
+    (pattern) => pattern.exec(attributes)?.[2],
+  );
+  return rel === "alternate" ? decodeXML(href) : "";
+}
+
+function readXml(xml: string): Listing {
   const lastmods: (string | null)[] = [];
   const listing: Listing = { pages: [], sitemaps: [], lastmods };
-  let lastmod = "";
   const path: string[] = [];
-  let root: string | undefined;
-  let address = "";
-  let isClosed = false;
+  let [root, address, lastmod] = ["", "", ""];
   /** The path's length where an address is open. */
   let addressDepth = -1;
-  const inAddress = (): boolean => path.length === addressDepth;
-  const parser = new Parser(
-    {
-      onopentag(name, { href = "", rel = "alternate" }) {
-        path.push(name.replace(/^.*:/, "").toLowerCase());
-        root ??= path[0];
-        if (path.length <= 4 && /^(loc|link)$/.test(path.at(-1) ?? "") && ADDRESSES.has(path.join("/")))
-          addressDepth = path.length;
-        if (rel === "alternate" && inAddress()) address = href;
-      },
-      ontext(part) {
-        if (inAddress()) address += part;
-        else if (path.length === 3 && path[2] === "lastmod") lastmod += part;
-      },
-      onclosetag(_, isImplied) {
-        if (path.length === 1)
-          isClosed ||= !isImplied || (parser.endIndex < text.length && text[parser.endIndex - 1] === "/");
-        if (inAddress() && address !== "") {
-          (root === "sitemapindex" ? listing.sitemaps : listing.pages).push(address.trim());
-          address = "";
-        }
-        if (path.length === 2) {
-          while (lastmods.length < listing.pages.length) lastmods.push(lastmod.trim() || null);
-          lastmod = "";
-        }
-        if (inAddress()) addressDepth = -1;
-        path.pop();
-      },
-    },
-    { xmlMode: true },
-  );
-  parser.end(text);
+  const close = (): void => {
+    if (path.length === addressDepth) {
+      if (address !== "") (root === "sitemapindex" ? listing.sitemaps : listing.pages).push(address.trim());
+      [address, addressDepth] = ["", -1];
+    }
+    if (path.length === 2) {
+      while (lastmods.length < listing.pages.length) lastmods.push(lastmod.trim() || null);
+      lastmod = "";
+    }
+    path.pop();
+  };
+  for (const { 1: plain = "", 2: slash, 3: written, 4: attributes = "", 5: text = "" } of xml.matchAll(TOKEN)) {
+    const name = written?.slice(written.indexOf(":") + 1).toLowerCase();
+    if (name !== undefined && slash) {
+      for (const depth = path.lastIndexOf(name); depth >= 0 && path.length > depth;) close();
+    } else if (name !== undefined) {
+      if (path.push(name) > MOST_DEPTH) throw new Problem("its elements are nested too deeply");
+      root ||= name;
+      if (path.length <= 4 && (name === "loc" || name === "link") && ADDRESSES.has(path.join("/"))) {
+        addressDepth = path.length;
+        address = attributes && hrefIn(attributes);
+      }
+      if (attributes.endsWith("/")) close();
+    }
+    if (path.length === addressDepth) address += plain + (text.includes("&") ? decodeXML(text) : text);
+    else if (path.length === 3 && path[2] === "lastmod") lastmod += plain + text;
+  }
   if (![...ADDRESSES].some((known) => known.startsWith(`${root}/`)))
-    throw new Problem(`it is not a sitemap: it starts with <${root ?? "?"}>`);
-  if (!isClosed) throw new Problem("the sitemap is cut short");
+    throw new Problem(`it is not a sitemap: it starts with <${root || "?"}>`);
+  if (path[0] === root) throw new Problem("the sitemap is cut short");
   return listing;
 }
 

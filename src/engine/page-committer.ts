@@ -6,7 +6,7 @@ import type { Database } from "../state/database.ts";
 import type { Lease } from "../state/frontier.ts";
 import type { IncrementalState, Visit } from "../state/incremental-state.ts";
 import type { EntryHead, ItemLog } from "../state/item-log.ts";
-import { figuresOf, note, type Progress, typeOf } from "../state/progress.ts";
+import { figuresOf, note, noteFruitful, type Progress, typeOf } from "../state/progress.ts";
 import { PageSampler } from "../state/samples.ts";
 import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
 import { tally, untally } from "../values/tally.ts";
@@ -195,12 +195,9 @@ export class PageCommitter {
     figures.mostFilled = Math.max(figures.mostFilled, result.filled);
     for (const found of result.notes)
       note(progress, found.kind === "unreadable" ? { ...found, subject: `${type}.${found.subject}` } : found);
-    for (const [part, gave] of Object.entries({
-      items: result.count,
-      follow: result.links.length,
-      paginate: result.next,
-    }))
-      if (gave && !progress.fruitful.includes(`${type} ${part}`)) progress.fruitful.push(`${type} ${part}`);
+    if (result.count > 0) noteFruitful(progress, type, "items");
+    if (result.links.length > 0) noteFruitful(progress, type, "follow");
+    if (result.next) noteFruitful(progress, type, "paginate");
   }
 
   private page(lease: Lease, result: PageResult & Receipt, url: string, keys: string[]): void {

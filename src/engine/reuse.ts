@@ -48,6 +48,25 @@ function settled(lastmod: string | undefined): string | null {
   return Date.parse(lastmod) + (lastmod.includes(":") ? 0 : DAY_ENDS_MS) <= Date.now() ? lastmod : null;
 }
 
+/** The items are JSON already. On a line of their own, they need not be escaped and read again. */
+function pack({ outcome, request: { url, method, body }, redirected }: Stored): string {
+  const kept = merged(outcome, {
+    items: "",
+    cookies: undefined,
+    reply: undefined,
+    latency: undefined,
+    size: undefined,
+  });
+  return `${JSON.stringify({ outcome: kept, request: { url, method, body }, redirected })}\n${outcome.items}`;
+}
+
+function unpack(text: string): Stored {
+  const end = text.indexOf("\n");
+  const stored = JSON.parse(text.slice(0, end)) as Stored;
+  stored.outcome.items = text.slice(end + 1);
+  return stored;
+}
+
 export class Reuse {
   private readonly rules = new Map<string, Rules>();
   private readonly pages: ReusablePages;
@@ -127,18 +146,17 @@ export class Reuse {
       return this.again(stored, rules);
     }
     if (outcome.kind === "page" && !outcome.isEmpty && (outcome.validators || lastmod !== null)) {
-      const { url, method, body } = fetched.request;
-      const kept = merged(outcome, { cookies: undefined, reply: undefined });
-      pages.save(key, edition, lastmod, JSON.stringify({ ...fetched, request: { url, method, body }, outcome: kept }));
+      pages.save(key, edition, lastmod, pack({ ...fetched, outcome }));
     } else if (stored && outcome.kind === "page") pages.forget(key);
     return fetched;
   }
 
   private lookUp(request: PageRequest, rules: Rules): Earlier {
-    const [key, lastmod] = [fullKey(request), settled(request.lastmod)];
+    const key = fullKey(request);
     const edition = `${rules.edition}${request.pageNumber ?? ""} ${rules.readsDepth ? request.depth : ""}`;
-    const [json, knownLastmod] = this.pages.get(key, edition) ?? [];
-    const stored = json === undefined ? undefined : (JSON.parse(json) as Stored);
+    const [text, knownLastmod] = this.pages.get(key, edition) ?? [];
+    const lastmod = knownLastmod && knownLastmod === request.lastmod ? knownLastmod : settled(request.lastmod);
+    const stored = text === undefined ? undefined : unpack(text);
     return { key, edition, lastmod, knownLastmod, stored, isUnchanged: lastmod !== null && lastmod === knownLastmod };
   }
 

@@ -20,6 +20,8 @@ export interface SitemapParts {
   takeUnchanged: (host: string, request: PageRequest) => boolean;
 }
 
+/** Parsing the base as well would double the cost. */
+const ABSOLUTE = /^https?:\/\//;
 const PAGES_A_SLICE = 1000;
 
 /**
@@ -36,7 +38,7 @@ export function* queueListing(
   if (!start) return;
   const notes: Note[] = [];
   const usable = (written: string): string | undefined =>
-    usableUrl(URL.parse(written, from), written, notes, trimFor(start.renders));
+    usableUrl(URL.parse(written, ABSOLUTE.test(written) ? undefined : from), written, notes, trimFor(start.renders));
   const offer = (request: PageRequest): unknown =>
     intake.offer(request, 0, undefined, { takeAtOnce: takeUnchanged }) !== "refused" &&
     pageLinks?.add(request.key, key);

@@ -8,6 +8,8 @@ import { MIGRATIONS } from "./migrations.ts";
 
 const APPLICATION_ID = 0x72637277;
 const COMMIT_MS = 100;
+/** 32MB. The run stands still for each checkpoint, which syncs twice. */
+const CHECKPOINT_PAGES = 8000;
 const [BUSY, CORRUPT, FULL, NOT_A_DATABASE] = [5, 11, 13, 26];
 
 /** What one attempt learns. A resumed run learns it again, so it need not survive. */
@@ -180,7 +182,7 @@ export class Database {
       );
     }
     connection.exec(
-      `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -4000; ${SCRATCH} BEGIN EXCLUSIVE`,
+      `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}; PRAGMA cache_size = -4000; ${SCRATCH} BEGIN EXCLUSIVE`,
     );
     if (format === MIGRATIONS.length) return;
     for (const migration of MIGRATIONS.slice(format)) connection.exec(migration(this.folder));

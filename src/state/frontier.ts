@@ -104,7 +104,7 @@ export class Frontier {
   }
 
   wasSeenLately(key: string): boolean {
-    return this.recent.has(key);
+    return this.recent.size > 0 && this.recent.has(key);
   }
 
   has(key: string): boolean {

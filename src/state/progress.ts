@@ -121,3 +121,11 @@ export function note(progress: Progress, { kind, subject, example, fix }: Note):
   const entry = fix === undefined ? undefined : progress.notes[kind][subject];
   if (entry && entry.fix === undefined) Object.assign(entry, { example, fix });
 }
+
+export function noteFruitful({ fruitful }: Progress, type: string, part: "items" | "follow" | "paginate"): void {
+  // It is asked for every page, and comparing costs less than putting a name together.
+  const isKnown = fruitful.some(
+    (name) => name.length === type.length + 1 + part.length && name.startsWith(type) && name.endsWith(part),
+  );
+  if (!isKnown) fruitful.push(`${type} ${part}`);
+}
