@@ -213,3 +213,25 @@ test("files: a web page that many URLs give is no file, and all of them are fetc
   const { items } = await crawl.ok();
   expect(items.map(({ files }) => files[0].path.slice(-4))).toEqual(range(6).map(() => ".pdf"));
 });
+
+test("a reused page's item waits for its download like any other", async () => {
+  const page = reply(200, { "content-type": "text/html", etag: '"1"' }, "<h1>1</h1><a href=/1.bin>File</a>");
+  const site = await serve({
+    "/": () => links(site.hrefs),
+    "/p/1": ({ headers }) => (headers["if-none-match"] ? reply(304) : page),
+    "/p/2": "<h1>2</h1>",
+    "/1.bin": reply(403),
+  });
+  const product = { reuse: true, fields: { id: "h1", file_urls: { select: "a", type: "url" } } };
+  const crawl = project({
+    start: site.url,
+    pages: { list: { follow: { select: "a", to: "product" } }, product },
+    pipeline: [{ dedupe: { key: "id", remember: true } }, { files: { store: "files" } }],
+  });
+  site.hrefs = ["/p/1", "/p/2"];
+  expect(ids((await crawl.ok()).items)).toEqual([2]);
+  expect(await crawl.ok()).toMatchObject({ items: [], stats: { requests: { reused: 1 } } });
+  site.hrefs.shift();
+  site.routes["/1.bin"] = Buffer.from("one");
+  expect((await crawl.ok()).items).toMatchObject([{ id: "1", files: [{ status: "downloaded" }] }]);
+});

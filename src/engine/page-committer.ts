@@ -5,7 +5,7 @@ import type { ChainPage } from "../state/chain-pages.ts";
 import type { Database } from "../state/database.ts";
 import type { Lease } from "../state/frontier.ts";
 import type { IncrementalState, Visit } from "../state/incremental-state.ts";
-import type { EntryHead, ItemLog } from "../state/item-log.ts";
+import { asLogged, type EntryHead, type ItemLog, type LoggedItems } from "../state/item-log.ts";
 import { figuresOf, note, noteFruitful, type Progress, typeOf } from "../state/progress.ts";
 import { PageSampler } from "../state/samples.ts";
 import { failure, type PageResult, type Receipt } from "../tasks/task.ts";
@@ -57,7 +57,7 @@ export class PageCommitter {
     this.merger = new Merger({
       ...parts,
       mostWaiting: Math.min(MOST_WAITING_CHAINS, parts.maxLead),
-      log: (whole, variant) => void this.logItems(whole, variant, JSON.stringify(whole.items), whole.items.length),
+      log: (whole, variant) => void this.logItems(whole, variant, asLogged(whole.items)),
     });
     this.nextPages = new NextPages(parts, this.merger);
   }
@@ -183,7 +183,7 @@ export class PageCommitter {
     progress.hasOverdue = true;
     for (const { entry, visit } of incremental.overdue()) {
       const { id: _, items, ...head } = entry;
-      const id = log.append({ ...head, isOverdue: true }, JSON.stringify(items), items.length);
+      const id = log.append({ ...head, isOverdue: true }, asLogged(items));
       if (head.once && visit) incremental.addPage(head.once.key, head.once.variant, id, visit);
     }
   }
@@ -234,7 +234,7 @@ export class PageCommitter {
     else {
       const odd = outline && count > 0 && !isList(site.pages[to]) && { lease, url, wasRead: true, filled, outline };
       const isDoubtful = odd && this.audit.judgeSparse(odd) ? true : undefined;
-      const entry = this.logItems({ facts, visits, isIncomplete, isDoubtful }, variant, result.items, count);
+      const entry = this.logItems({ facts, visits, isIncomplete, isDoubtful }, variant, result);
       if (odd) this.audit.noteOdd({ ...odd, entry });
       if (result.fingerprint) this.audit.noteRead(result.fingerprint, { lease, url, wasRead: true, entry, filled });
     }
@@ -244,18 +244,17 @@ export class PageCommitter {
     if (repeats.size === 0) return result;
     tally(this.parts.progress.notes.page, "it repeats rows of another page of its list, which are left out", url);
     const items = (JSON.parse(result.items) as Item[]).filter((_, at) => !repeats.has(at));
-    return { ...result, items: JSON.stringify(items), count: items.length };
+    return { ...result, ...asLogged(items) };
   }
 
   private logItems(
     { facts, visits, isIncomplete, isDoubtful }: Omit<ChainPage, "items"> & Pick<EntryHead, "isDoubtful">,
     variant: string | undefined,
-    items: string,
-    count: number,
+    logged: LoggedItems,
   ): number | undefined {
     const { log, incremental } = this.parts;
     const once = visits[0] && { key: visits[0][0], variant };
-    const entry = count > 0 ? log.append({ facts, once, isIncomplete, isDoubtful }, items, count) : undefined;
+    const entry = logged.count > 0 ? log.append({ facts, once, isIncomplete, isDoubtful }, logged) : undefined;
     if (entry !== undefined || !isIncomplete)
       for (const [key, visit] of visits) incremental.addPage(key, variant, entry, visit);
     return entry;

@@ -4,10 +4,10 @@ import { emptyValueOf } from "../extract/fields.ts";
 import type { Link } from "../extract/links.ts";
 import { mapSite, type PageShape, type SiteSpec } from "../extract/page-graph.ts";
 import type { IncrementalState } from "../state/incremental-state.ts";
-import type { ItemLog } from "../state/item-log.ts";
+import { asLogged, type ItemLog } from "../state/item-log.ts";
 import { lastingKeys } from "../values/dates/undated.ts";
 import type { PageFacts } from "../values/expression.ts";
-import type { Value } from "../values/value.ts";
+import type { Item, Value } from "../values/value.ts";
 
 type Row = Pick<Link, "to" | "carry" | "roughDates">;
 
@@ -51,11 +51,10 @@ export class Placeholders {
     if (rowKey !== undefined && this.incremental.earlierVisit(rowKey)) return undefined;
     const once = rowKey === undefined ? undefined : { key: page?.key ?? rowKey, variant: page?.variant };
     const blank = Array.from(this.shapes.get(to)?.columns.keys() ?? [], (name) => [name, emptyValueOf(fields[name])]);
-    const items = JSON.stringify([{ ...Object.fromEntries(blank), ...carry }]);
+    const items = asLogged([{ ...(Object.fromEntries(blank) as Item), ...carry }]);
     const entry = this.log.append(
       { facts: { ...facts, page: to, roughDates }, isPlaceholder: true, isIncomplete, once },
       items,
-      1,
     );
     if (once) this.incremental.addPage(once.key, once.variant, entry, { links: [] });
     return entry;

@@ -1,5 +1,5 @@
 // For `reuse`: a page that has not changed gives what it gave before.
-import { merged } from "../base/merged.ts";
+import { isDeepStrictEqual } from "node:util";
 import { timestamp } from "../base/timestamp.ts";
 import { version } from "../../package.json";
 import { digest } from "../base/hash.ts";
@@ -11,6 +11,7 @@ import type { Progress } from "../state/progress.ts";
 import type { ReusablePages } from "../state/reusable-pages.ts";
 import type { PageResult, Receipt } from "../tasks/task.ts";
 import { tally } from "../values/tally.ts";
+import type { WebRequest } from "../values/url.ts";
 import type { Fetched } from "./fetcher.ts";
 import type { HttpOptions } from "./options.ts";
 import type { FetchRequest } from "./task-builder.ts";
@@ -38,6 +39,9 @@ interface Earlier {
   isUnchanged: boolean;
 }
 
+const NOT_STORED = new Set(["items", "validators", "cookies", "reply", "latency", "size"]);
+/** The log reads a few hundred pages at a time, and bounds their size only by what it holds itself. */
+const MOST_UNCOPIED = 16_000;
 const BARE_TIME = /^\s*\{\{\s*\$fetchedAt\s*\}\}\s*$/;
 /** A day has ended in every zone this long after it began in UTC. */
 const DAY_ENDS_MS = 36 * 3_600_000;
@@ -48,23 +52,36 @@ function settled(lastmod: string | undefined): string | null {
   return Date.parse(lastmod) + (lastmod.includes(":") ? 0 : DAY_ENDS_MS) <= Date.now() ? lastmod : null;
 }
 
-/** The items are JSON already. On a line of their own, they need not be escaped and read again. */
-function pack({ outcome, request: { url, method, body }, redirected }: Stored): string {
-  const kept = merged(outcome, {
-    items: "",
-    cookies: undefined,
-    reply: undefined,
-    latency: undefined,
-    size: undefined,
-  });
-  return `${JSON.stringify({ outcome: kept, request: { url, method, body }, redirected })}\n${outcome.items}`;
+/** What most pages have in common is not stored. */
+function usualPage(): Partial<Stored["outcome"]> {
+  return {
+    kind: "page",
+    count: 1,
+    links: [],
+    unlinkedRows: [],
+    notes: [],
+    emptyFields: [],
+    isEmpty: false,
+    blank: false,
+    status: 200,
+  };
 }
 
-function unpack(text: string): Stored {
-  const end = text.indexOf("\n");
-  const stored = JSON.parse(text.slice(0, end)) as Stored;
-  stored.outcome.items = text.slice(end + 1);
-  return stored;
+function pack({ outcome, request: { url, method, body }, redirected }: Stored): string {
+  const usual: Record<string, unknown> = usualPage();
+  const own = Object.entries(outcome).filter(
+    ([name, value]) => !NOT_STORED.has(name) && !isDeepStrictEqual(value, usual[name]),
+  );
+  return JSON.stringify([Object.fromEntries(own), redirected ? { url, method, body } : null]);
+}
+
+function unpack(json: string, items: string, asked: WebRequest): Stored {
+  const [own, landing] = JSON.parse(json) as [Stored["outcome"], WebRequest | null];
+  return {
+    outcome: Object.assign(usualPage(), own, { items }),
+    request: landing ?? asked,
+    redirected: landing !== null,
+  };
 }
 
 export class Reuse {
@@ -138,7 +155,8 @@ export class Reuse {
       await skipTurn();
       return this.again(stored, rules);
     }
-    const headers = request.method === undefined || request.method === "GET" ? stored?.outcome.validators : undefined;
+    const headers =
+      stored && (request.method === undefined || request.method === "GET") ? pages.validatorsOf(key) : undefined;
     const fetched = await fetch(stored && headers && { url: stored.request.url, headers });
     const { outcome } = fetched;
     if (stored && headers && outcome.status === 304) {
@@ -146,7 +164,13 @@ export class Reuse {
       return this.again(stored, rules);
     }
     if (outcome.kind === "page" && !outcome.isEmpty && (outcome.validators || lastmod !== null)) {
-      pages.save(key, edition, lastmod, pack({ ...fetched, outcome }));
+      pages.save(key, {
+        edition,
+        lastmod,
+        json: pack({ ...fetched, outcome }),
+        items: outcome.items,
+        validators: outcome.validators,
+      });
     } else if (stored && outcome.kind === "page") pages.forget(key);
     return fetched;
   }
@@ -154,9 +178,10 @@ export class Reuse {
   private lookUp(request: PageRequest, rules: Rules): Earlier {
     const key = fullKey(request);
     const edition = `${rules.edition}${request.pageNumber ?? ""} ${rules.readsDepth ? request.depth : ""}`;
-    const [text, knownLastmod] = this.pages.get(key, edition) ?? [];
+    const [json, knownLastmod, items = "", row] = this.pages.get(key, edition) ?? [];
     const lastmod = knownLastmod && knownLastmod === request.lastmod ? knownLastmod : settled(request.lastmod);
-    const stored = text === undefined ? undefined : unpack(text);
+    const stored = json === undefined ? undefined : unpack(json, items, request);
+    if (stored && !rules.hasTime && items.length <= MOST_UNCOPIED) stored.outcome.itemsRow = row;
     return { key, edition, lastmod, knownLastmod, stored, isUnchanged: lastmod !== null && lastmod === knownLastmod };
   }
 

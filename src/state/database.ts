@@ -8,7 +8,7 @@ import { MIGRATIONS } from "./migrations.ts";
 
 const APPLICATION_ID = 0x72637277;
 const COMMIT_MS = 100;
-/** 32MB. The run stands still for each checkpoint, which syncs twice. */
+/** 32MB. Keys in no order touch the same pages again and again, and a checkpoint copies each only once. */
 const CHECKPOINT_PAGES = 8000;
 const [BUSY, CORRUPT, FULL, NOT_A_DATABASE] = [5, 11, 13, 26];
 

@@ -2,6 +2,7 @@
 import type { Link } from "../extract/links.ts";
 import type { Database } from "./database.ts";
 import type { Entry } from "./item-log.ts";
+import { REUSED_ITEMS } from "./reusable-pages.ts";
 
 /** The links of a page that will not be fetched again. */
 export interface Visit {
@@ -13,6 +14,9 @@ export interface Visit {
 
 /** Whether an attempt is the run's first to be published, takes the place of an earlier one, or only adds to it. */
 export type PublicationKind = "first" | "replaces" | "adds";
+
+const WHOLE_LOG = `(SELECT id, is_placeholder,
+  iif(items_row IS NULL, json, json_set(json, '$.items', json(${REUSED_ITEMS}))) AS json FROM log)`;
 
 /** Every question leaves out this run's own notes, so that `retry` and `replay` see what the run first saw. */
 export class IncrementalState {
@@ -144,7 +148,7 @@ export class IncrementalState {
     run(`INSERT INTO waiting_items SELECT DISTINCT ?, log.id, is_placeholder,
         iif(json -> 'once' IS NULL, json_set(json, '$.items', json_array(json -> ('$.items[' || path || ']'))), json),
         (SELECT json FROM once_pages WHERE once_pages.key = log.json ->> '$.once.key')
-      FROM temp.notes JOIN log ON log.id = notes.key WHERE kind = 'item'`);
+      FROM temp.notes JOIN ${WHOLE_LOG} AS log ON log.id = notes.key WHERE kind = 'item'`);
     for (const table of outdated[kind]) run(`DELETE FROM ${table} WHERE run = ?`);
     run("INSERT OR IGNORE INTO remembered SELECT key, ? FROM temp.notes WHERE kind = 'key'");
     run("INSERT OR IGNORE INTO delivered_parts SELECT key, path, ? FROM temp.notes WHERE kind = 'part'");

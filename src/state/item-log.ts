@@ -5,6 +5,7 @@ import type { Item } from "../values/value.ts";
 import { boundedRead } from "./bounded-read.ts";
 import type { Database } from "./database.ts";
 import type { Progress } from "./progress.ts";
+import { REUSED_ITEMS } from "./reusable-pages.ts";
 
 export interface EntryHead {
   facts: PageFacts;
@@ -26,8 +27,25 @@ export interface Entry extends EntryHead {
   items: Item[];
 }
 
-function parse([json, isPlaceholder]: [string, number]): Entry {
+export interface LoggedItems {
+  /** A JSON list. */
+  items: string;
+  count: number;
+  /** Where the state has that list already. */
+  itemsRow?: number | undefined;
+}
+
+export function asLogged(items: Item[]): LoggedItems {
+  return { items: JSON.stringify(items), count: items.length, itemsRow: undefined };
+}
+
+type LogRow = [json: string, isPlaceholder: number, reusedItems: string | null];
+
+const COLUMNS = `json, is_placeholder, ${REUSED_ITEMS}`;
+
+function parse([json, isPlaceholder, items]: LogRow): Entry {
   const entry = JSON.parse(json) as Entry;
+  if (items !== null) entry.items = JSON.parse(items) as Item[];
   if (isPlaceholder) entry.isPlaceholder = true;
   return entry;
 }
@@ -56,12 +74,12 @@ export class ItemLog {
       this.grown.notify();
     };
     this.sql = {
-      append: database.prepare("INSERT INTO log VALUES (?, ?, ?, ?, 0)"),
+      append: database.prepare("INSERT INTO log VALUES (?, ?, ?, ?, 0, ?)"),
       retract: database.prepare<[number]>("UPDATE log SET is_retracted = 1 WHERE id = ? RETURNING count"),
-      one: database.prepare<[string, number]>("SELECT json, is_placeholder FROM log WHERE id = ?"),
-      read: database.prepare<[string, number]>(
+      one: database.prepare<LogRow>(`SELECT ${COLUMNS} FROM log WHERE id = ?`),
+      read: database.prepare<LogRow>(
         // Without the plus, SQLite would scan up to ?2 for each batch, and not only to the batch's end.
-        boundedRead("json, is_placeholder", "log", "id", "+id <= ?2 AND NOT is_retracted", "count"),
+        boundedRead(COLUMNS, "log", "id", "+id <= ?2 AND NOT is_retracted", "count"),
       ),
     };
   }
@@ -71,13 +89,13 @@ export class ItemLog {
     return this.progress.items - this.pulled;
   }
 
-  /** `items` is a JSON list. Gives the entry's id. */
-  append(entry: EntryHead, items: string, count: number): number {
+  /** Gives the entry's id. */
+  append(entry: EntryHead, { items, count, itemsRow }: LoggedItems): number {
     const { facts, isPlaceholder, isIncomplete, isOverdue, isDoubtful, once } = entry;
     const head = { facts, isIncomplete, isOverdue, isDoubtful, once };
     const id = ++this.progress.lastId;
-    const json = `{"id":${id},"items":${items},${JSON.stringify(head).slice(1)}`;
-    this.sql.append.run(id, count, json, isPlaceholder ? 1 : 0);
+    const json = `{"id":${id},"items":${itemsRow === undefined ? items : null},${JSON.stringify(head).slice(1)}`;
+    this.sql.append.run(id, count, json, isPlaceholder ? 1 : 0, itemsRow ?? null);
     this.progress.items += count;
     this.uncommitted += count;
     return id;
@@ -98,7 +116,7 @@ export class ItemLog {
   }
 
   entry(id: number): Entry {
-    return parse(this.sql.one.get(id) as [string, number]);
+    return parse(this.sql.one.get(id) as LogRow);
   }
 
   /** `onPassedOver` hears of the items that wait, which must not hold the crawl up. */

@@ -88,6 +88,9 @@ const toFormat3: Migration = () => `
   INSERT INTO snapshot_items SELECT NULL, attempt, key, json FROM snapshot_edits ORDER BY rowid;
   DROP TABLE snapshots;
   DROP TABLE snapshot_edits;
+  ALTER TABLE reusable_pages ADD COLUMN validators TEXT;
+  ALTER TABLE reusable_pages ADD COLUMN items TEXT;
+  ALTER TABLE log ADD COLUMN items_row INTEGER;
   CREATE TABLE overdue_pages (key TEXT PRIMARY KEY, json TEXT NOT NULL);`;
 
 /** A state's format is the number of these that it has been through. */

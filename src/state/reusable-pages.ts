@@ -1,6 +1,21 @@
 // What pages with `reuse` gave, and how to ask whether they have changed.
 import type { Database } from "./database.ts";
 
+type Validators = Record<string, string>;
+
+export interface ReusablePage {
+  /** Names the rules by which the page was read. */
+  edition: string;
+  lastmod: string | null;
+  validators: Validators | undefined;
+  /** Two JSON texts: its items, and all else that it gave. */
+  items: string;
+  json: string;
+}
+
+/** For a row of the log, which may name a page's row here in place of a copy of its items. That page is not read again in the log's run. */
+export const REUSED_ITEMS = "(SELECT items FROM reusable_pages WHERE rowid = items_row)";
+
 export class ReusablePages {
   private readonly run: string;
   private readonly sql;
@@ -8,22 +23,29 @@ export class ReusablePages {
   constructor(database: Database, run: string) {
     this.run = run;
     this.sql = {
-      get: database.prepare<[string, string | null]>(
-        "SELECT json, lastmod FROM reusable_pages WHERE key = ? AND edition = ? AND run != ?",
+      get: database.prepare<[json: string, lastmod: string | null, items: string, row: number]>(
+        "SELECT json, lastmod, items, rowid FROM reusable_pages WHERE key = ? AND edition = ? AND run != ?",
       ),
-      save: database.prepare("INSERT OR REPLACE INTO reusable_pages VALUES (?, ?, ?, ?, ?)"),
+      validators: database.prepare<[string]>(
+        "SELECT validators FROM reusable_pages WHERE key = ? AND validators NOT NULL",
+      ),
+      save: database.prepare("INSERT OR REPLACE INTO reusable_pages VALUES (?, ?, ?, ?, ?, ?, ?)"),
       date: database.prepare("UPDATE reusable_pages SET lastmod = ? WHERE key = ?"),
       forget: database.prepare("DELETE FROM reusable_pages WHERE key = ?"),
     };
   }
 
-  /** `edition` names the rules by which the page was read. */
-  get(key: string, edition: string): [json: string, lastmod: string | null] | undefined {
+  get(key: string, edition: string): [json: string, lastmod: string | null, items: string, row: number] | undefined {
     return this.sql.get.get(key, edition, this.run);
   }
 
-  save(key: string, edition: string, lastmod: string | null, json: string): void {
-    this.sql.save.run(key, edition, this.run, lastmod, json);
+  validatorsOf(key: string): Validators | undefined {
+    const row = this.sql.validators.get(key);
+    return row && (JSON.parse(row[0]) as Validators);
+  }
+
+  save(key: string, { edition, lastmod, json, items, validators }: ReusablePage): void {
+    this.sql.save.run(key, edition, this.run, lastmod, json, validators ? JSON.stringify(validators) : null, items);
   }
 
   setLastmod(key: string, lastmod: string | null): void {

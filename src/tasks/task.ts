@@ -139,6 +139,8 @@ export interface PageResult extends Pick<Followed, "links" | "unlinkedRows">, Pi
   kind: "page";
   /** A JSON list: the coordinator logs it as it is. */
   items: string;
+  /** For a page that is reused: where the state has those items already. */
+  itemsRow?: number | undefined;
   count: number;
   next?: Link | undefined;
   otherNexts?: Link[] | undefined;
