@@ -1,8 +1,9 @@
-let last = { time: 0, text: "" };
+let last = { second: 0, text: "" };
 
-/** The time in ISO 8601. Writing it out costs more than is worth doing twice in a millisecond. */
+/** The time in ISO 8601. Writing it out costs more than is worth doing twice in a second. */
 export function timestamp(): string {
   const time = Date.now();
-  if (time !== last.time) last = { time, text: new Date(time).toISOString() };
-  return last.text;
+  const second = Math.floor(time / 1000);
+  if (second !== last.second) last = { second, text: new Date(time).toISOString().slice(0, -"000Z".length) };
+  return `${last.text}${String(time % 1000).padStart(3, "0")}Z`;
 }

@@ -92,9 +92,10 @@ export class ItemLog {
   /** Gives the entry's id. */
   append(entry: EntryHead, { items, count, itemsRow }: LoggedItems): number {
     const { facts, isPlaceholder, isIncomplete, isOverdue, isDoubtful, once } = entry;
-    const head = { facts, isIncomplete, isOverdue, isDoubtful, once };
+    const hasMore = (isIncomplete ?? isOverdue ?? isDoubtful ?? once) !== undefined;
+    const rest = hasMore ? `,${JSON.stringify({ isIncomplete, isOverdue, isDoubtful, once }).slice(1)}` : "}";
     const id = ++this.progress.lastId;
-    const json = `{"id":${id},"items":${itemsRow === undefined ? items : null},${JSON.stringify(head).slice(1)}`;
+    const json = `{"id":${id},"items":${itemsRow === undefined ? items : null},"facts":${JSON.stringify(facts)}${rest}`;
     this.sql.append.run(id, count, json, isPlaceholder ? 1 : 0, itemsRow ?? null);
     this.progress.items += count;
     this.uncommitted += count;
