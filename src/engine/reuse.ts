@@ -155,8 +155,7 @@ export class Reuse {
       await skipTurn();
       return this.again(stored, rules);
     }
-    const headers =
-      stored && (request.method === undefined || request.method === "GET") ? pages.validatorsOf(key) : undefined;
+    const headers = request.method === undefined || request.method === "GET" ? stored?.outcome.validators : undefined;
     const fetched = await fetch(stored && headers && { url: stored.request.url, headers });
     const { outcome } = fetched;
     if (stored && headers && outcome.status === 304) {
@@ -178,10 +177,11 @@ export class Reuse {
   private lookUp(request: PageRequest, rules: Rules): Earlier {
     const key = fullKey(request);
     const edition = `${rules.edition}${request.pageNumber ?? ""} ${rules.readsDepth ? request.depth : ""}`;
-    const [json, knownLastmod, items = "", row] = this.pages.get(key, edition) ?? [];
+    const [json, knownLastmod, items = "", row, validators] = this.pages.get(key, edition, request.lastmod) ?? [];
     const lastmod = knownLastmod && knownLastmod === request.lastmod ? knownLastmod : settled(request.lastmod);
     const stored = json === undefined ? undefined : unpack(json, items, request);
     if (stored && !rules.hasTime && items.length <= MOST_UNCOPIED) stored.outcome.itemsRow = row;
+    if (stored && validators) stored.outcome.validators = JSON.parse(validators) as Record<string, string>;
     return { key, edition, lastmod, knownLastmod, stored, isUnchanged: lastmod !== null && lastmod === knownLastmod };
   }
 

@@ -1,13 +1,13 @@
 // What pages with `reuse` gave, and how to ask whether they have changed.
 import type { Database } from "./database.ts";
 
-type Validators = Record<string, string>;
+type StoredRow = [json: string, lastmod: string | null, items: string, row: number, validators: string | null];
 
 export interface ReusablePage {
   /** Names the rules by which the page was read. */
   edition: string;
   lastmod: string | null;
-  validators: Validators | undefined;
+  validators: Record<string, string> | undefined;
   /** Two JSON texts: its items, and all else that it gave. */
   items: string;
   json: string;
@@ -23,11 +23,8 @@ export class ReusablePages {
   constructor(database: Database, run: string) {
     this.run = run;
     this.sql = {
-      get: database.prepare<[json: string, lastmod: string | null, items: string, row: number]>(
-        "SELECT json, lastmod, items, rowid FROM reusable_pages WHERE key = ? AND edition = ? AND run != ?",
-      ),
-      validators: database.prepare<[string]>(
-        "SELECT validators FROM reusable_pages WHERE key = ? AND validators NOT NULL",
+      get: database.prepare<StoredRow>(
+        "SELECT json, lastmod, items, rowid, iif(lastmod = ?, NULL, validators) FROM reusable_pages WHERE key = ? AND edition = ? AND run != ?",
       ),
       save: database.prepare("INSERT OR REPLACE INTO reusable_pages VALUES (?, ?, ?, ?, ?, ?, ?)"),
       date: database.prepare("UPDATE reusable_pages SET lastmod = ? WHERE key = ?"),
@@ -35,13 +32,9 @@ export class ReusablePages {
     };
   }
 
-  get(key: string, edition: string): [json: string, lastmod: string | null, items: string, row: number] | undefined {
-    return this.sql.get.get(key, edition, this.run);
-  }
-
-  validatorsOf(key: string): Validators | undefined {
-    const row = this.sql.validators.get(key);
-    return row && (JSON.parse(row[0]) as Validators);
+  /** A page that still has this `lastmod` needs no validators. */
+  get(key: string, edition: string, lastmod: string | undefined): StoredRow | undefined {
+    return this.sql.get.get(lastmod ?? null, key, edition, this.run);
   }
 
   save(key: string, { edition, lastmod, json, items, validators }: ReusablePage): void {
