@@ -1,4 +1,5 @@
 // What a later run takes for the same item or page, although something about it differs.
+import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
 import { project } from "./support/command.ts";
 import { ids, links, range, reply, serve, serveShop, shopCrawl } from "./support/site.ts";
@@ -142,6 +143,15 @@ describe("once", () => {
     expect(ids((await crawl.ok()).items)).toEqual([1, 2]);
     night++;
     expect(ids((await crawl.ok()).items)).toEqual([2]);
+  });
+
+  test("a page that an older state knows with its tracking parameters is not given again", async () => {
+    const site = await serveShop(1, { "/": links(["/p/1?utm_source=feed"]) });
+    const crawl = project(shopCrawl(site, {}, { once: true }));
+    await crawl.ok();
+    using state = new DatabaseSync(crawl.path(".runcrawl/shop/state.sqlite"));
+    expect(state.prepare("UPDATE visited SET key = key || '?utm_source=feed'").run().changes).toBe(1);
+    expect((await crawl.ok()).items).toEqual([]);
   });
 
   test("a page that failed is asked for by two more runs, although the site no longer lists it", async () => {

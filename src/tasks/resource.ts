@@ -2,7 +2,7 @@
 import { send } from "../http/cache.ts";
 import { headerOf, type HttpRequest, type Reply } from "../http/messages.ts";
 import { attempt } from "./attempt.ts";
-import { NOT_TEXT } from "./page-task.ts";
+import { NOT_TEXT } from "./page-result.ts";
 import type { Outcome } from "./task.ts";
 
 export async function fetchResource(request: HttpRequest, isPage: boolean, signal: AbortSignal): Promise<Outcome> {
