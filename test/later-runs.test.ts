@@ -219,6 +219,8 @@ test("files: a web page that many URLs give is no file, and all of them are fetc
   const pages = { list: { each: "$[*]", fields: { file_urls: { select: "$.file_urls", type: "url" } } } };
   const crawl = project({ start: site.url, pages, pipeline: [{ files: { store: "files" } }] });
   expect(await crawl.run()).toMatchObject({ code: 1, stderr: expect.stringContaining("the same web page") });
+  const resumed = await crawl.run();
+  expect([resumed.code, resumed.items.flatMap(({ files }) => files)]).toEqual([1, []]);
   site.routes["/get"] = ({ query }) => Buffer.from(`%PDF-1.4 ${query.id}`);
   const { items } = await crawl.ok();
   expect(items.map(({ files }) => files[0].path.slice(-4))).toEqual(range(6).map(() => ".pdf"));

@@ -8,6 +8,7 @@ import { pipeline } from "node:stream/promises";
 import { foldName } from "../../base/files.ts";
 import { withHash } from "../../stores/safe-path.ts";
 import type { Store } from "../../stores/store.ts";
+import { Problem } from "../../base/problem.ts";
 import { hex } from "../../base/hash.ts";
 import { failure, type FileResult, type ImageJob, isGone, type Outcome, type Picture } from "../../tasks/task.ts";
 import type { StageContext } from "../stage.ts";
@@ -181,9 +182,11 @@ export class MediaStore {
     return this.note(key, stored, Date.now());
   }
 
-  /** Whether it is a web page that other URLs have given too. The first of them are then fetched again by `retry` or the next run. */
+  /** Whether it is a web page that other URLs have given too. Their items have passed already, so the run stops to take them again. */
   private isBlockPage(key: string, { ext, name, md5 }: FileResult): boolean {
     if (ext !== "html" || name !== undefined) return false;
+    const { mediaIndex } = this.context;
+    if (mediaIndex.get(this.keyOf(md5))?.isThisRun) return true;
     if (this.webPages.size >= MOST_WEB_PAGES) this.webPages.clear();
     const keys = this.webPages.getOrInsert(md5, []);
     if (keys.length < MOST_ALIASES) {
@@ -191,7 +194,13 @@ export class MediaStore {
       return false;
     }
     this.blockPages.add(md5);
-    for (const other of keys) this.context.mediaIndex.set(other, leftOutBy(BLOCK_PAGE), 0);
+    for (const other of [...keys, key, this.keyOf(md5)]) mediaIndex.set(other, leftOutBy(BLOCK_PAGE), 0);
+    this.context.fail(
+      new Problem(
+        "Several downloads gave the same web page, and items have been given it as their file.",
+        "The same command goes on without those files, and runcrawl retry fetches them again.",
+      ),
+    );
     return true;
   }
 
