@@ -17,7 +17,7 @@ import { readsAny } from "./time-fields.ts";
 import { compileRows } from "./rows.ts";
 import { type Match, textOf } from "../document/selectors/match.ts";
 import { type PageShape, paginateOf } from "./page-graph.ts";
-import { Element, inside } from "../document/tree/nodes.ts";
+import { hrefsOf } from "./list-signs.ts";
 
 export interface PageType {
   name: string;
@@ -70,13 +70,7 @@ function namesOf(urls: string[], pageUrl: string): string[] {
 
 /** A row's text may hold a counter or a time, so its links name it if it has any. */
 function nameOfRow(row: Match): string {
-  const inner = row instanceof Element ? [row, ...inside(row)] : [];
-  return digest(
-    inner
-      .flatMap((element) => element.attribute("href") ?? [])
-      .join(" ")
-      .replaceAll(PAGE_NUMBER, "") || textOf(row),
-  );
+  return digest(hrefsOf(row).replaceAll(PAGE_NUMBER, "") || textOf(row));
 }
 
 /** Carried values make a request distinct, but never along a circle of links, which would then have no end. */

@@ -78,9 +78,14 @@ export function withoutFirstNumber(url: string): string {
 
 const ID_KEYS = ["id", "_id", "uuid", "guid", "slug", "url"];
 
+/** The addresses in a row, as they are written. */
+export function hrefsOf(row: Match): string {
+  const inner = row instanceof Element ? [row, ...inside(row)] : [];
+  return inner.flatMap((element) => element.attribute("href") ?? []).join(" ");
+}
+
 function idOf(row: Match): string {
-  if (row instanceof Element)
-    return [row, ...inside(row)].flatMap((element) => element.attribute("href") ?? []).join(" ");
+  if (row instanceof Element) return hrefsOf(row);
   const own = isTable(row) && isTable(row.node) ? row.node : row;
   return isTable(own) ? toText(ID_KEYS.map((key) => own[key]).find((id) => !isEmpty(id))) : "";
 }

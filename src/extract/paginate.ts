@@ -51,8 +51,8 @@ export function compilePaginate(type: PageType): ((page: ReadPage) => Promise<Pa
     // A site may redirect `?page=0` to a URL with no number, or move the number into the path.
     const counts = (url: string): boolean => param !== undefined && new URL(url).searchParams.has(param);
     const counted = asked !== undefined && counts(asked) && !counts(request.url) ? { ...request, url: asked } : request;
-    const isFromZero = param !== undefined && page.facts.pageNumber === 1 && countsFromZero(page, param);
-    const count = { first: first ?? (step > 1 || isFromZero ? 0 : 1), step };
+    const isFromZero = (): boolean => param !== undefined && page.facts.pageNumber === 1 && countsFromZero(page, param);
+    const count = { first: first ?? (step > 1 || isFromZero() ? 0 : 1), step };
     const base = param === undefined ? request : countUp(counted, param, count, place.at("param"));
     const read = await readLinks({ page, scope: page.root, item: items.at(-1) ?? carry, base });
     const requests = read?.requests.slice(0, options.merge ? 1 : MOST_NEXTS) ?? [];
