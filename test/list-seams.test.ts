@@ -156,6 +156,12 @@ describe("the run fails and names the cause", () => {
       "it repeats earlier rows",
     ],
     [
+      "where the cursor stays the same although the rows are new",
+      ({ after = 0 }) => json(tenFrom(Number(after)), { has_more: true, next: 10 }),
+      { ...JSON_ROWS, paginate: CURSOR },
+      "its next page is itself",
+    ],
+    [
       "where the cursor is not found",
       () => json(tenFrom(0), { has_more: true, cursor: 10 }),
       { ...JSON_ROWS, paginate: CURSOR },

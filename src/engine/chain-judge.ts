@@ -141,7 +141,14 @@ export class ChainJudge {
     const refetch: Refetch = async (other) =>
       (await this.parts.fetchAgain({ ...request, ...other, pageNumber: pageNumber - 1 })).outcome;
     const list = { chain, chains: this.parts.chains, options, place, refetch };
-    const gap = await gapBefore(request, page, list);
+    const isStuck = page?.hasMore && !isLast && !page.otherNexts && page.next?.key === request.key;
+    const gap = isStuck
+      ? failure(
+          "it says that there is more, but its next page is itself",
+          "lasting",
+          `Check the cursor in ${to}'s paginate.`,
+        )
+      : await gapBefore(request, page, list);
     if (gap) return { ...judged, verdict: { kind: "blocked" }, outcome: gap };
     return page && isList(this.parts.site.pages[to])
       ? { ...judged, repeats: await repeatsOn(request, page, paging === "cursor", list) }
